@@ -1,0 +1,1 @@
+//! The shared library: JNI entry points, handles, logging and the C API.

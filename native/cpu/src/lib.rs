@@ -1,0 +1,1 @@
+//! The CPU backend: SIMD kernels, a thread pool and a buffer pool.

@@ -1,0 +1,1 @@
+//! Reads ELF, PE and Mach-O files and predicts what the OS loader does with them.

@@ -1,0 +1,1 @@
+//! Finds CUDA installs, chooses one coherent set and opens it.

@@ -1,0 +1,1 @@
+//! Dtypes, layouts, the op table and its rules, and the Backend trait.
