@@ -1,0 +1,54 @@
+//! The codes of findings. Programs match on them, so they never change; `docs/diagnostics.md`
+//! gives the cause and fix of each.
+
+macro_rules! codes {
+    ($($name:ident)*) => {
+        $(pub const $name: &str = stringify!($name);)*
+
+        /// Every code.
+        pub const ALL: &[&str] = &[$($name),*];
+    };
+}
+
+codes! {
+    // Tenon's own library, diagnosed in Java.
+    NATIVE_JAR_MISSING
+    PLATFORM_UNSUPPORTED
+    BUILD_MISMATCH
+    CACHE_UNUSABLE
+    NATIVE_ACCESS_DENIED
+    CLASSES_RELOCATED
+
+    // Any library.
+    LIBRARY_NOT_FOUND
+    FILE_DAMAGED
+    WRONG_PLATFORM
+    WRONG_LIBC
+    GLIBC_TOO_OLD
+    NOEXEC_MOUNT
+    DEPENDENCY_MISSING
+    DEPENDENCY_VERSION_MISMATCH
+    SYMBOL_MISSING
+    OS_TOO_OLD
+    PAGE_SIZE_MISMATCH
+    EXECSTACK_REFUSED
+    STATIC_TLS_EXHAUSTED
+    BLOCKED_BY_POLICY
+    UNKNOWN
+
+    // CUDA.
+    DRIVER_MISSING
+    DRIVER_STUB
+    DRIVER_TOO_OLD
+    DRIVER_MISMATCH
+    DRIVER_NOT_READY
+    NO_DEVICE
+    DEVICE_HIDDEN
+    DEVICE_BUSY
+    CONTEXT_LOST
+    GPU_UNSUPPORTED
+    COMPONENT_MISSING
+    COMPANION_MISSING
+    MIXED_INSTALLS
+    PTX_TOO_NEW
+}
