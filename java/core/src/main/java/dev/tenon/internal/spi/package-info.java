@@ -1,0 +1,5 @@
+/** What ties the native jars to this module on the module path. */
+@NullMarked
+package dev.tenon.internal.spi;
+
+import org.jspecify.annotations.NullMarked;
