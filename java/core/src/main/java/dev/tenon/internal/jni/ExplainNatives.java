@@ -1,0 +1,6 @@
+package dev.tenon.internal.jni;
+
+/** The native methods of {@code explain.rs}. */
+public final class ExplainNatives extends Natives {
+  private ExplainNatives() {}
+}

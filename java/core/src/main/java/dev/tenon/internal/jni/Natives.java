@@ -1,0 +1,59 @@
+package dev.tenon.internal.jni;
+
+import dev.tenon.NativeLoadError;
+import dev.tenon.Report;
+import dev.tenon.TensorMemoryException;
+import dev.tenon.internal.Log;
+import java.io.IOException;
+
+/**
+ * The base of every class with native methods. The library calls back through whichever class it
+ * was entered by, so it holds no reference that would keep a class loader alive.
+ */
+public class Natives {
+  Natives() {}
+
+  /** Returns the identity of the build that the loaded library came from. */
+  public static native String buildId();
+
+  /** Binds all other native methods and passes the settings down. May be called again. */
+  public static void start() {
+    bindClass(Natives.class);
+    bindClass(ExplainNatives.class);
+    bindClass(ResolveNatives.class);
+    bindClass(GpuNatives.class);
+    configure(Log.nativeLevel());
+  }
+
+  static void bindClass(Class<? extends Natives> type) {
+    String name = type.getName();
+    bind(type, name.substring(name.lastIndexOf('.') + 1));
+  }
+
+  private static native void bind(Object type, String simpleName);
+
+  private static native void configure(int logLevel);
+
+  /** Called by the library to fail a native method; {@code failure.rs} numbers the kinds. */
+  static void raise(int kind, String message, long[] numbers) throws IOException {
+    switch (kind) {
+      case 0:
+        throw new IllegalArgumentException(message);
+      case 1:
+        throw new IllegalStateException(message);
+      case 2:
+        throw new IOException(message);
+      case 3:
+        throw new TensorMemoryException(message, numbers[0], numbers[1], numbers[2]);
+      case 4:
+        throw new NativeLoadError(Report.fromJson(message));
+      default:
+        throw new RuntimeException("a bug in Tenon, please report it: " + message);
+    }
+  }
+
+  /** Called by the library with each log record. */
+  static void log(int level, String message) {
+    Log.fromNative(level, message);
+  }
+}

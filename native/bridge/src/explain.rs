@@ -1,0 +1,3 @@
+//! `ExplainNatives`.
+
+crate::natives! {}

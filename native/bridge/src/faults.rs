@@ -1,0 +1,87 @@
+//! `FaultNatives`: faults on demand, so that tests prove the wrapper in the library that ships.
+//! The Java class exists in the tests alone; nothing else binds these methods.
+
+use jni::sys::jint;
+use jni::{jni_sig, jni_str};
+
+use crate::convert::{FromJava, IntoJava, JavaType, Object};
+use crate::failure::{Failure, Result};
+use crate::natives;
+
+natives! {
+    "inArgument" = accept(fault: Fault) -> ();
+    "inBody" = inject(fault: i32) -> ();
+    "inResult" = defer(fault: i32) -> Fault;
+    "inCallback" = call_back(runnable: Object, then: i32) -> ();
+    "logFromThread" = log_from_thread(message: String) -> ();
+    "echo" = echo(text: Option<String>) -> Option<String>;
+}
+
+/// A fault that strikes while its value is converted.
+struct Fault(i32);
+
+impl JavaType for Fault {
+    type Raw = jint;
+    const SIGNATURE: &'static str = "I";
+}
+
+impl FromJava for Fault {
+    unsafe fn from_java(raw: jint) -> Result<Self> {
+        inject(raw).map(|()| Self(raw))
+    }
+}
+
+impl IntoJava for Fault {
+    const ON_FAILURE: jint = 0;
+    fn into_java(self) -> Result<jint> {
+        inject(self.0).map(|()| self.0)
+    }
+}
+
+struct PanicsWhenDropped;
+
+impl Drop for PanicsWhenDropped {
+    fn drop(&mut self) {
+        panic!("injected");
+    }
+}
+
+fn inject(fault: i32) -> Result<()> {
+    let message = "injected".to_owned();
+    Err(match fault {
+        0 => return Ok(()),
+        1 => Failure::Argument(message),
+        2 => Failure::State(message),
+        3 => Failure::Io(message),
+        4 => Failure::Memory { message, wanted: 1, held: 2, allowed: 3 },
+        5 => Failure::Load("injected: not JSON, so making the exception fails".into()),
+        6 => Failure::Thrown,
+        7 => std::panic::panic_any(PanicsWhenDropped),
+        _ => panic!("{message}"),
+    })
+}
+
+fn accept(_: Fault) -> Result<()> {
+    Ok(())
+}
+
+fn defer(fault: i32) -> Result<Fault> {
+    Ok(Fault(fault))
+}
+
+/// Injects `then` whether or not the callback has left an exception pending.
+fn call_back(runnable: Object, then: i32) -> Result<()> {
+    let called = runnable.with(|env, runnable| {
+        Ok(env.call_method(runnable, jni_str!("run"), jni_sig!("()V"), &[]).map(drop)?)
+    });
+    inject(then).and(called)
+}
+
+fn log_from_thread(message: String) -> Result<()> {
+    let logged = std::thread::spawn(move || log::warn!("{message}")).join();
+    logged.map_err(|_| Failure::Internal("logging panicked".into()))
+}
+
+fn echo(text: Option<String>) -> Result<Option<String>> {
+    Ok(text)
+}

@@ -1,0 +1,3 @@
+//! `GpuNatives`.
+
+crate::natives! {}

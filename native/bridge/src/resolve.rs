@@ -1,0 +1,3 @@
+//! `ResolveNatives`.
+
+crate::natives! {}

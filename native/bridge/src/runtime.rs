@@ -1,0 +1,43 @@
+//! `Natives`: the handshake with Java, and the settings.
+
+use log::LevelFilter;
+
+use crate::failure::{Failure, Result};
+use crate::{logging, natives};
+
+/// What `JNI_OnLoad` binds. These two never change, so that Java can ask any build who it is.
+pub mod handshake {
+    use crate::call::with_java;
+    use crate::failure::{Failure, Result};
+    use crate::{binding, methods_of, natives};
+
+    natives! {
+        "buildId" = build_id() -> String;
+        "bind" = bind(class: crate::convert::Object, name: String) -> ();
+    }
+
+    fn build_id() -> Result<String> {
+        Ok(option_env!("TENON_BUILD_ID").unwrap_or("built without Gradle").to_owned())
+    }
+
+    fn bind(class: crate::convert::Object, name: String) -> Result<()> {
+        let methods = methods_of(&name)
+            .ok_or_else(|| Failure::Internal(format!("no native methods for {name}")))?;
+        let class = class.with(|_, class| Ok(class.as_raw()))?;
+        with_java(|env, _| {
+            // SAFETY: `Natives.bind` is private, and its one caller passes a `Class`.
+            let class = unsafe { jni::objects::JClass::from_raw(env, class) };
+            binding::bind(env, &class, &methods)
+        })
+    }
+}
+
+natives! {
+    "configure" = configure(log_level: i32) -> ();
+}
+
+fn configure(log_level: i32) -> Result<()> {
+    let level = LevelFilter::iter().find(|level| *level as i32 == log_level);
+    logging::start(level.ok_or_else(|| Failure::Internal(format!("log level {log_level}")))?);
+    Ok(())
+}
