@@ -1,0 +1,66 @@
+//! What a binary takes from other libraries, and what it offers them.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::{Arch, Format, Result, Source, elf_symbols, macho, pe};
+
+/// A symbol that must be found. Weak references are left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Import {
+    /// An import by ordinal is named like `#12`.
+    pub name: String,
+    /// The library that is meant to have it. ELF records one for versioned symbols only.
+    pub library: Option<String>,
+    pub version: Option<String>,
+}
+
+/// One definition of a symbol.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Export {
+    pub version: Option<String>,
+    /// Only a reference that names the version can bind to it.
+    pub needs_version: bool,
+    /// The definition is in another library.
+    pub forward: Option<Box<Import>>,
+}
+
+/// The dynamic symbols of a binary.
+#[derive(Debug, Default)]
+pub struct Symbols {
+    pub(crate) imports: Vec<Import>,
+    /// Its code expects its own thread-local variables at a fixed offset from the thread pointer.
+    pub(crate) uses_static_tls: bool,
+    exports: HashMap<String, Vec<Export>>,
+}
+
+impl Symbols {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_for(path, Arch::host())
+    }
+
+    pub(crate) fn read_for(path: &Path, arch: Arch) -> Result<Self> {
+        Source::with(path, |source, format| match format {
+            Format::Elf => elf_symbols::read(source),
+            Format::Pe => pe::read_symbols(source),
+            Format::MachO => macho::read_symbols(source, arch),
+        })
+    }
+
+    /// Whether it defines `name`, in any version.
+    pub fn exports(&self, name: &str) -> bool {
+        self.exports.contains_key(name)
+    }
+
+    /// The definition that `import` would bind to.
+    pub(crate) fn definition(&self, import: &Import) -> Option<&Export> {
+        self.exports.get(&import.name)?.iter().find(|export| match import.version {
+            Some(_) => export.version.is_none() || export.version == import.version,
+            None => !export.needs_version,
+        })
+    }
+
+    pub(super) fn define(&mut self, name: String, export: Export) {
+        self.exports.entry(name).or_insert_with(|| Vec::with_capacity(1)).push(export);
+    }
+}

@@ -1,0 +1,94 @@
+//! The process that would load a library, as plain data. Any system's loader can thus be predicted,
+//! and tested, on any other.
+
+#[cfg_attr(any(target_os = "linux", target_os = "android"), path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::path::{Path, PathBuf};
+
+use crate::{Arch, Format};
+
+/// The C library of a Linux process, whose loader it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Libc {
+    /// With its major and minor version.
+    Glibc(u32, u32),
+    Musl,
+    /// Android's, whose search isn't modelled.
+    Bionic,
+}
+
+/// A library that the process has loaded already.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loaded {
+    /// The name that it answers to when another library needs it.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+/// What decides whether a library loads, besides the files.
+#[derive(Clone, Debug)]
+pub struct Host {
+    pub format: Format,
+    pub arch: Arch,
+    pub libc: Option<Libc>,
+    /// The version of the Linux kernel or of macOS.
+    pub os_version: Option<[u32; 3]>,
+    pub page_size: u64,
+    pub program: Option<PathBuf>,
+    /// `LD_LIBRARY_PATH`, `PATH` or `DYLD_LIBRARY_PATH`, as the loader splits it.
+    pub library_path: Option<Vec<PathBuf>>,
+    /// The folders that are searched without being asked for.
+    pub system_folders: Vec<PathBuf>,
+    /// The subfolders for this processor that glibc tries in each folder, before the folder itself.
+    pub processor_folders: Vec<PathBuf>,
+    pub ld_cache: Option<PathBuf>,
+    /// `GLIBC_TUNABLES`.
+    pub tunables: String,
+    pub loaded: Vec<Loaded>,
+    /// Whether the process offers a symbol, of a version if one is given, to every library.
+    pub has_global_symbol: fn(&str, Option<&str>) -> bool,
+    /// The mount point of a file, if code may not be run from there.
+    pub noexec_mount: fn(&Path) -> Option<PathBuf>,
+}
+
+impl Host {
+    /// This process, as it is now.
+    pub fn current() -> Self {
+        let program = std::env::current_exe().ok();
+        system::describe(Self { program, ..Self::bare(Format::host(), Arch::host()) })
+    }
+
+    /// A process that has loaded nothing and searches nowhere.
+    pub fn bare(format: Format, arch: Arch) -> Self {
+        Self {
+            format,
+            arch,
+            libc: None,
+            os_version: None,
+            page_size: 4096,
+            program: None,
+            library_path: None,
+            system_folders: Vec::new(),
+            processor_folders: Vec::new(),
+            ld_cache: None,
+            tunables: String::new(),
+            loaded: Vec::new(),
+            has_global_symbol: |_, _| false,
+            noexec_mount: |_| None,
+        }
+    }
+
+    pub(crate) fn os(&self) -> &'static str {
+        if self.libc == Some(Libc::Bionic) { "Android" } else { self.format.os() }
+    }
+}
+
+/// The first three numbers of a version such as `6.1.0-18-amd64`.
+#[cfg(unix)]
+fn version_triple(text: &str) -> Option<[u32; 3]> {
+    let mut numbers = text.split(['.', '-', '+']).map_while(|part| part.trim().parse().ok());
+    Some([numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)])
+}
