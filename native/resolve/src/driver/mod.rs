@@ -1,0 +1,122 @@
+//! Finds, starts and judges the CUDA driver.
+
+mod api;
+mod diagnose;
+mod find;
+mod kernel;
+mod locate;
+mod pin;
+mod results;
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use tenon_linkage::{Finding, Report, code};
+
+pub use api::Gpu;
+use diagnose::Scene;
+pub(crate) use find::DriverFile;
+pub(crate) use kernel::Kernel;
+pub(crate) use locate::locate;
+pub use results::{is_sticky, result_name};
+
+use crate::host::Host;
+use crate::os::Mapped;
+use crate::settings::Settings;
+use crate::version::Release;
+
+/// What Tenon's own backend needs: driver 470, and Maxwell.
+const OLDEST_DRIVER: Release = Release::new(11, 4);
+const OLDEST_SM: u32 = 50;
+
+/// The driver that cudarc is bound to, for good.
+static PINNED: Mutex<Option<&'static Driver>> = Mutex::new(None);
+
+/// A driver that has started and has at least one GPU. It is never unloaded.
+#[derive(Debug)]
+pub struct Driver {
+    file: DriverFile,
+    cuda: Release,
+    gpus: Vec<Gpu>,
+    library: &'static Mapped,
+}
+
+/// Starts the driver for Tenon's own backend. Once this has succeeded, and not before, cudarc may
+/// be called and uses exactly this file. A failure can be mended and tried again.
+pub fn open_driver(settings: &Settings) -> Result<&'static Driver, Report> {
+    let mut pinned = PINNED.lock().unwrap_or_else(PoisonError::into_inner);
+    let host = Host::current();
+    if let Some(driver) = *pinned {
+        let named = settings.driver.as_ref().map(|it| find::named(it, host.os)).transpose()?;
+        return match named {
+            Some(named) if named.real != driver.file.real => {
+                Err(driver.cannot_become(&named).into())
+            }
+            _ => Ok(driver),
+        };
+    }
+    let located = locate(settings, &host, &mut crate::watch::Unwatched);
+    let driver = located.driver?;
+    for finding in located.passed_over {
+        log::info!("passed over a driver: {}", finding.summary);
+    }
+    driver.check_age(&host)?;
+    pin::pin(driver)?;
+    *pinned = Some(driver);
+    Ok(driver)
+}
+
+impl Driver {
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// The newest CUDA release that this driver supports.
+    pub fn cuda(&self) -> Release {
+        self.cuda
+    }
+
+    pub fn gpus(&self) -> &[Gpu] {
+        &self.gpus
+    }
+
+    /// One GPU, if it exists and Tenon's kernels can run on it.
+    pub fn gpu(&self, ordinal: u32) -> Result<&Gpu, Report> {
+        let Some(gpu) = self.gpus.get(ordinal as usize) else {
+            return Err(diagnose::no_such_gpu(&Host::current(), ordinal, self.gpus.len()).into());
+        };
+        if gpu.sm < OLDEST_SM {
+            let Gpu { name, sm, .. } = gpu;
+            let summary = format!(
+                "cuda:{ordinal} ({name}) is sm_{sm}, but Tenon needs sm_{OLDEST_SM} (Maxwell) or later"
+            );
+            let finding = Finding::error(code::GPU_UNSUPPORTED, summary);
+            return Err(finding.fix("use a newer GPU, or Device.cpu()").into());
+        }
+        Ok(gpu)
+    }
+
+    /// What it means that the driver function `call` returned `result`.
+    pub fn finding(&self, call: &str, result: u32) -> Finding {
+        let host = Host::current();
+        Scene { host: &host, kernel: &Kernel::of(&host), file: &self.file }.result(call, result)
+    }
+
+    fn check_age(&self, host: &Host) -> Result<(), Finding> {
+        if self.cuda >= OLDEST_DRIVER {
+            return Ok(());
+        }
+        let needed = OLDEST_DRIVER.driver_advice(host.os);
+        let summary = format!("Tenon needs {needed}, but this is {}", self.file.title(self.cuda));
+        Err(Finding::error(code::DRIVER_TOO_OLD, summary)
+            .evidence("driver", self.path().display())
+            .fix("update the NVIDIA driver; no CUDA toolkit is needed"))
+    }
+
+    fn cannot_become(&self, named: &DriverFile) -> Finding {
+        let (setting, named, used) = (find::SETTING, named.path.display(), self.path().display());
+        let summary = format!("{setting} names {named}, but this process already uses {used}");
+        Finding::error(code::MIXED_INSTALLS, summary)
+            .fix(format!("set {setting} before the first use of a GPU"))
+    }
+}

@@ -1,0 +1,14 @@
+use std::path::Path;
+
+use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+
+pub(super) fn open(path: &Path) -> Result<libloading::Library, libloading::Error> {
+    // SAFETY: opening runs the library's initialisers. Callers pass files that the user installed
+    // or named as CUDA libraries, which is the trust that any use of CUDA needs.
+    unsafe { Library::load_with_flags(path.as_os_str(), LOAD_WITH_ALTERED_SEARCH_PATH) }
+        .map(Into::into)
+}
+
+pub(super) fn already(name: &str) -> Option<libloading::Library> {
+    Library::open_already_loaded(name).ok().map(Into::into)
+}

@@ -1,0 +1,4 @@
+//! What is known of CUDA: its releases and its libraries.
+
+mod releases;
+
