@@ -5,6 +5,7 @@
 //! reference, so relocated classes work and class loaders can share one mapped library.
 
 mod binding;
+mod c_api;
 mod call;
 mod convert;
 mod explain;
