@@ -1,0 +1,85 @@
+package dev.tenon.gradle;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import javax.inject.Inject;
+import org.gradle.api.DefaultTask;
+import org.gradle.api.GradleException;
+import org.gradle.api.file.ProjectLayout;
+import org.gradle.api.tasks.Internal;
+import org.gradle.process.ExecOperations;
+
+/** A task that runs programs from the root of the checkout, and names any that is missing. */
+public abstract class ToolTask extends DefaultTask {
+  static final boolean WINDOWS = File.separatorChar == '\\';
+
+  @Inject
+  protected abstract ExecOperations getExec();
+
+  @Inject
+  protected abstract ProjectLayout getLayout();
+
+  @Internal
+  protected File getRoot() {
+    return getLayout().getSettingsDirectory().getAsFile();
+  }
+
+  /** Runs a command and returns what it printed. Its error stream goes to the console. */
+  protected String output(List<String> command, Map<String, String> environment) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    getExec()
+        .exec(
+            spec ->
+                spec.commandLine(command)
+                    .setStandardOutput(out)
+                    .environment(environment)
+                    .workingDir(getRoot()));
+    return out.toString(UTF_8).strip();
+  }
+
+  /** Runs a command with all its output on the console. */
+  protected void run(List<String> command, Map<String, String> environment) {
+    getExec()
+        .exec(spec -> spec.commandLine(command).environment(environment).workingDir(getRoot()));
+  }
+
+  /** Installs a tool into the tools cache unless it is there, and returns its path. */
+  protected File provision(String... request) {
+    List<String> command = new ArrayList<>(List.of(python(), "gradle/tools/provision.py"));
+    command.addAll(List.of(request));
+    return new File(output(command, Map.of()));
+  }
+
+  protected static String python() {
+    return find(WINDOWS ? "python" : "python3")
+        .orElseThrow(() -> missing("Python 3.11 or later", "https://www.python.org/downloads"));
+  }
+
+  /** The path of cargo, or of one of its components such as cargo-clippy. */
+  protected static String rustTool(String name) {
+    return find(name)
+        .orElseThrow(() -> missing("Rust 1.93 or later (" + name + ")", "https://rustup.rs"));
+  }
+
+  private static Optional<String> find(String program) {
+    return Stream.concat(
+            Stream.of(System.getenv("PATH").split(File.pathSeparator)),
+            Stream.of(System.getProperty("user.home") + "/.cargo/bin"))
+        .map(folder -> new File(folder, WINDOWS ? program + ".exe" : program))
+        .filter(file -> file.isFile() && file.canExecute())
+        .map(File::getAbsolutePath)
+        .findFirst();
+  }
+
+  private static GradleException missing(String tool, String source) {
+    return new GradleException(
+        "Tenon's build needs " + tool + " on the PATH. Get it from " + source);
+  }
+}

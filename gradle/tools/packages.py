@@ -1,0 +1,48 @@
+"""Installs from PyPI and conda-forge into the tools cache."""
+
+import re
+import sys
+from pathlib import Path
+
+from tools_cache import HERE, PrerequisiteMissingError, cached, locked, require, run
+
+
+def short_name(spec: str) -> str:
+    return re.split(r"[^\w.-]", spec)[0]
+
+
+def venv(name: str) -> Path:
+    """The interpreter of an environment with the packages that NAME.txt pins."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise PrerequisiteMissingError("Python 3.11 or later is needed: https://www.python.org")
+    pins = HERE / f"{name}.txt"
+    python = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+
+    def install(folder: Path) -> None:
+        run(sys.executable, "-m", "venv", folder)
+        run(folder / python, "-m", "pip", "install", "--quiet", "--no-compile", "-r", pins)
+
+    return cached(name, [sys.version, *pins.read_text().split()], install) / python
+
+
+def wheel(*arguments: str) -> Path:
+    """The unpacked files of wheels, without their dependencies. Options go to pip."""
+
+    def install(folder: Path) -> None:
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps"]
+        run(*pip, "--only-binary=:all:", "--target", folder, *arguments)
+
+    return cached(f"wheel-{short_name(arguments[-1])}", arguments, install)
+
+
+def conda(*arguments: str) -> Path:
+    """An environment from conda-forge. Options go to micromamba."""
+
+    def install(folder: Path) -> None:
+        micromamba = require("micromamba", "https://mamba.readthedocs.io")
+        # Its package cache doesn't stand two installs at once.
+        with locked("micromamba"):
+            channel = ["--override-channels", "-c", "conda-forge"]
+            run(micromamba, "create", "--quiet", "--yes", "-p", folder, *channel, *arguments)
+
+    return cached(f"conda-{short_name(arguments[-1])}", arguments, install)

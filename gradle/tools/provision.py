@@ -1,0 +1,57 @@
+"""Installs a tool into the tools cache unless it is there, and prints its path.
+
+usage: provision.py REQUEST
+
+  python                 an interpreter with NumPy, ruff and mypy
+  python-models          one with ONNX Runtime, tokenizers, safetensors, huggingface_hub, Pillow
+  python-torch           one with PyTorch
+  jdk VERSION            the home of a JDK
+  windows-jdk            the home of a JDK for Windows
+  wine-prefix            a Wine prefix in which Rust programs run
+  conda [OPTION] SPEC..  an environment from conda-forge: conda --no-deps cuda-nvrtc=12.4
+  wheel [OPTION] SPEC..  unpacked wheels: wheel --platform win_amd64 onnxruntime-gpu==1.20.1
+
+The cache is $TENON_TOOLS, by default ~/.cache/tenon-dev.
+Exit status 3 means that the host lacks a program that the request needs.
+"""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import packages
+import runtimes
+from tools_cache import PrerequisiteMissingError
+
+REQUESTS: dict[str, Callable[..., Path]] = {
+    "python": lambda: packages.venv("python"),
+    "python-models": lambda: packages.venv("python-models"),
+    "python-torch": lambda: (
+        packages.conda("python=3.12", "numpy", "safetensors", "pytorch-cpu=2.13") / "bin/python"
+    ),
+    "jdk": runtimes.jdk,
+    "windows-jdk": runtimes.windows_jdk,
+    "wine-prefix": runtimes.wine_prefix,
+    "conda": packages.conda,
+    "wheel": packages.wheel,
+}
+
+
+def main(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in REQUESTS:
+        print(__doc__, file=sys.stderr)
+        return 0 if arguments == ["--help"] else 2
+    try:
+        print(REQUESTS[arguments[0]](*arguments[1:]))
+    except PrerequisiteMissingError as error:
+        print(error, file=sys.stderr)
+        return 3
+    except subprocess.CalledProcessError as error:
+        print(f"Installing {' '.join(arguments)} failed: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,81 @@
+package dev.tenon.testing;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.Assumptions;
+
+/** Tools from the tools cache, installed on first use by gradle/tools/provision.py. */
+public final class Tools {
+  private static final int PREREQUISITE_MISSING = 3;
+  private static final Map<List<String>, Path> PROVISIONED = new ConcurrentHashMap<>();
+
+  private Tools() {}
+
+  /** Skips the test with the reason, unless the condition holds. In CI it fails instead. */
+  public static void require(boolean condition, String reason) {
+    if (!condition && System.getenv("CI") != null) {
+      throw new AssertionError("can't run in CI: " + reason);
+    }
+    if (!condition) {
+      System.err.println("Skipped: " + reason);
+      Assumptions.abort(reason);
+    }
+  }
+
+  /** Python with NumPy. */
+  public static Child python() {
+    return Child.command(provision("python"));
+  }
+
+  /** Python with NumPy, ONNX Runtime, tokenizers, safetensors, huggingface_hub and Pillow. */
+  public static Child pythonWithModels() {
+    return Child.command(provision("python-models"));
+  }
+
+  /** Python with NumPy and PyTorch. */
+  public static Child pythonWithTorch() {
+    return Child.command(provision("python-torch"));
+  }
+
+  /** The home folder of a JDK of this major version. */
+  public static Path jdk(int version) {
+    return provision("jdk", Integer.toString(version));
+  }
+
+  /** A Windows program under Wine. */
+  public static Child wine(Path program) {
+    return Child.command("wine", program)
+        .env("WINEPREFIX", provision("wine-prefix"))
+        .env("WINEDEBUG", "-all")
+        .env("WINEDLLOVERRIDES", "mscoree=;mshtml=")
+        .withWindowsPaths();
+  }
+
+  /** A Windows JVM under Wine. */
+  public static Child windowsJava() {
+    return wine(provision("windows-jdk").resolve("bin/java.exe")).shortLived();
+  }
+
+  /** A path as a program under Wine sees it. */
+  public static String windowsPath(Path path) {
+    return "Z:" + path.toAbsolutePath().toString().replace('/', '\\');
+  }
+
+  /** Any request that provision.py knows; see its {@code --help}. */
+  public static Path provision(String... request) {
+    return PROVISIONED.computeIfAbsent(List.of(request), Tools::install);
+  }
+
+  private static Path install(List<String> request) {
+    String python = File.separatorChar == '\\' ? "python" : "python3";
+    Outcome outcome =
+        Child.command(python, Packaged.root().resolve("gradle/tools/provision.py"))
+            .args(request.toArray())
+            .run();
+    require(outcome.status() != PREREQUISITE_MISSING, outcome.err().strip());
+    return Path.of(outcome.expectSuccess().out().strip());
+  }
+}
