@@ -6,6 +6,7 @@ import dev.tenon.internal.FindingBuilder;
 import dev.tenon.internal.Text;
 import dev.tenon.internal.doctor.DoctorCommand;
 import dev.tenon.internal.explain.ExplainCommand;
+import dev.tenon.internal.load.CacheCommand;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -17,7 +18,11 @@ public final class Main {
   private static final int BAD_USAGE = 2;
   private static final List<Command> COMMANDS =
       List.of(
-          new DoctorCommand(), new ExplainCommand(), new SelftestCommand(), new InspectCommand());
+          new DoctorCommand(),
+          new ExplainCommand(),
+          new SelftestCommand(),
+          new InspectCommand(),
+          new CacheCommand());
 
   private Main() {}
 

@@ -1,58 +1,188 @@
 package dev.tenon.internal.load;
 
 import dev.tenon.internal.BuildInfo;
-import dev.tenon.internal.FindingBuilder;
 import dev.tenon.internal.Settings;
 import dev.tenon.internal.jni.Natives;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Loads Tenon's native library. */
+/** Loads Tenon's native library: from the configured file, else the cache, else memory. */
 public final class NativeLoader {
-  private static volatile boolean loaded;
+  private static volatile boolean started;
+  private static volatile @Nullable Path library;
+
+  /** Once this class loader has loaded a path, the JVM ignores further requests for it. */
+  private static boolean loadedAnotherBuild;
 
   private NativeLoader() {}
 
   /** Loads the library unless it is loaded. After a failure, the next call tries again. */
   public static void ensureLoaded() {
-    if (!loaded) {
-      load();
+    if (!started) {
+      start();
     }
   }
 
-  private static synchronized void load() {
-    if (loaded) {
+  /** Returns where the library was loaded from, which need not be a file; null until then. */
+  public static @Nullable Path libraryPath() {
+    return library;
+  }
+
+  private static synchronized void start() {
+    if (started) {
       return;
     }
-    String name = System.mapLibraryName("tenon");
-    String explicit = Settings.get("tenon.library.path");
+    // An interrupt would close the channels that extraction writes to.
+    boolean interrupted = Thread.interrupted();
     try {
-      Path file = explicit == null ? extract(name) : Path.of(explicit).toAbsolutePath();
-      System.load((Files.isDirectory(file) ? file.resolve(name) : file).toString());
-    } catch (IOException | UnsatisfiedLinkError e) {
-      throw FindingBuilder.error("UNKNOWN", "Tenon's library did not load: " + e).toError(e);
+      if (library == null) {
+        library = load();
+      }
+      Natives.start();
+      started = true;
+    } catch (SecurityException e) {
+      throw LibraryFindings.forbidden(e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
-    if (!BuildInfo.BUILD_ID.equals(Natives.buildId())) {
-      throw FindingBuilder.error("BUILD_MISMATCH", "Tenon's library is from another build")
-          .toError(null);
-    }
-    Natives.start();
-    loaded = true;
   }
 
-  private static Path extract(String name) throws IOException {
-    try (InputStream in =
-        NativeLoader.class.getResourceAsStream("/dev/tenon/natives/linux_x86_64/" + name)) {
-      if (in == null) {
-        throw new IOException("no native jar on the class path");
+  private static Path load() {
+    Relocation.rootPackage();
+    Platform platform = Platform.current();
+    String configured = Settings.get(ConfiguredLibrary.SETTING);
+    Path file;
+    if (configured != null) {
+      file = ConfiguredLibrary.load(configured, platform);
+    } else {
+      PackagedLibrary packaged = PackagedLibrary.find(platform);
+      file = loadThroughCache(packaged.cacheEntry(), platform, packaged);
+    }
+    if (!isThisBuild()) {
+      loadedAnotherBuild = true;
+      throw PackagingFindings.otherBuild(file, libraryBuild(), configured != null);
+    }
+    return file;
+  }
+
+  static boolean isThisBuild() {
+    return BuildInfo.BUILD_ID.equals(libraryBuild());
+  }
+
+  /** Returns the build of the library last loaded, or null if that was not Tenon's at all. */
+  private static @Nullable String libraryBuild() {
+    try {
+      return Natives.buildId();
+    } catch (UnsatisfiedLinkError unbound) {
+      return null;
+    }
+  }
+
+  /** Loads an entry's one file from the first place that allows it. */
+  static Path loadThroughCache(
+      CacheEntry entry, Platform platform, @Nullable PackagedLibrary packaged) {
+    Map<String, Throwable> failures = new LinkedHashMap<>();
+    List<CacheLocation> locations = CacheLocation.candidates();
+    for (CacheLocation location : locations) {
+      try {
+        return loadFrom(location.open(true), entry, packaged);
+      } catch (IOException e) {
+        if (e.getCause() instanceof UnsatisfiedLinkError) {
+          LibraryFindings.requireLoadableElsewhere(entry.files.get(0), platform, e.getCause());
+        }
+        failures.put(location.toString(), e);
       }
-      Path file = Files.createTempDirectory("tenon").resolve(name);
-      file.toFile().getParentFile().deleteOnExit();
-      file.toFile().deleteOnExit();
-      Files.copy(in, file);
-      return file;
+    }
+    if (platform.os.equals("linux") && !locations.get(0).isConfigured()) {
+      if (packaged != null) {
+        packaged.requireSound();
+      }
+      Path file = MemoryLoader.load(entry, locations, failures);
+      if (file != null) {
+        return file;
+      }
+    }
+    throw CacheFindings.unusable("Tenon's library", locations.get(0), failures);
+  }
+
+  private static Path loadFrom(Path root, CacheEntry entry, @Nullable PackagedLibrary packaged)
+      throws IOException {
+    Path file = root.resolve(entry.name).resolve(entry.files.get(0).name);
+    for (boolean retried = false; ; retried = true) {
+      if (entry.isIn(root)) {
+        entry.markUsed(root);
+      } else {
+        if (packaged != null) {
+          packaged.requireSound();
+        }
+        Extractor.install(entry, root);
+      }
+      try {
+        if (!tryLoad(file)) {
+          loadUnderAnotherName(file);
+        }
+        return file;
+      } catch (IOException e) {
+        // Another process may have cleared the cache between the check and the load.
+        if (retried || Files.exists(file)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private static void loadUnderAnotherName(Path file) throws IOException {
+    Path alias = Extractor.alias(file);
+    try {
+      systemLoad(alias);
+    } finally {
+      Pruner.discard(alias);
+    }
+  }
+
+  /** Loads a file; returns false if its name is taken, as it is by a class loader that used it. */
+  static boolean tryLoad(Path file) throws IOException {
+    if (loadedAnotherBuild) {
+      return false;
+    }
+    try {
+      systemLoad(file);
+      return true;
+    } catch (IOException e) {
+      if (isNameTaken(e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** This message is the JVM's own, and is not translated. */
+  static boolean isNameTaken(IOException refusal) {
+    return String.valueOf(refusal.getMessage()).contains("loaded in another classloader");
+  }
+
+  /**
+   * The one call of {@code System.load}; the library looks for this frame to find Tenon's classes.
+   *
+   * @throws IOException with the system's error as its cause
+   */
+  static void systemLoad(Path file) throws IOException {
+    try {
+      System.load(file.toString());
+    } catch (UnsatisfiedLinkError e) {
+      String mount = Files.exists(file) ? Mounts.noexecMountOf(file) : null;
+      throw new IOException(mount == null ? e.getMessage() : mount + " is mounted noexec", e);
+    } catch (IllegalCallerException e) {
+      throw LibraryFindings.nativeAccessDenied(e);
+    } catch (LinkageError e) {
+      throw PackagingFindings.unbindable(file, e);
     }
   }
 }

@@ -1,0 +1,90 @@
+package dev.tenon.internal.load;
+
+import dev.tenon.NativeLoadError;
+import dev.tenon.internal.FindingBuilder;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Says why no folder would do for the cache. */
+final class CacheFindings {
+  private CacheFindings() {}
+
+  /** Takes each place that was tried, with its failure. */
+  static NativeLoadError unusable(
+      String what, CacheLocation first, Map<String, Throwable> failures) {
+    Throwable cause = failures.values().iterator().next();
+    String firstReason = reason(cause);
+    boolean loaderRefused = false;
+    for (Throwable failure : failures.values()) {
+      if (failure.getCause() instanceof UnsatisfiedLinkError) {
+        // Unless the message was replaced by a known reason, the folder may well be innocent.
+        loaderRefused = reason(failure).equals(failure.getCause().getMessage());
+        cause = failure.getCause();
+        if (loaderRefused) {
+          break;
+        }
+      }
+    }
+    FindingBuilder finding;
+    if (loaderRefused) {
+      finding =
+          FindingBuilder.error(
+              LoadCodes.UNKNOWN, "the system refuses to load " + what + ": " + cause.getMessage());
+    } else if (first.isConfigured()) {
+      finding =
+          FindingBuilder.error(
+              LoadCodes.CACHE_UNUSABLE,
+              first.origin + " is " + first.base + ", which can't be used: " + firstReason);
+    } else {
+      finding =
+          FindingBuilder.error(
+              LoadCodes.CACHE_UNUSABLE,
+              "no folder can hold "
+                  + what
+                  + ": set "
+                  + CacheLocation.SETTING
+                  + " to a private one that allows writing and execution");
+    }
+    for (Map.Entry<String, Throwable> failure : failures.entrySet()) {
+      finding.evidence("tried", failure.getKey() + ": " + reason(failure.getValue()));
+    }
+    return finding
+        .fix(
+            first.isConfigured()
+                ? "unset " + first.origin + ", or name a folder that only this user can write to"
+                : "-D" + CacheLocation.SETTING + "=DIR, or TENON_CACHE_DIR=DIR in the environment")
+        .fix(
+            "or run `tenon.jar cache extract DIR` beforehand, and set " + ConfiguredLibrary.SETTING)
+        .toError(cause);
+  }
+
+  /** Java gives the commonest failures a type, and then no words. */
+  static String reason(Throwable failure) {
+    if (!(failure instanceof FileSystemException)) {
+      return String.valueOf(failure.getMessage());
+    }
+    FileSystemException e = (FileSystemException) failure;
+    if (e instanceof AccessDeniedException) {
+      return "no permission for " + e.getFile();
+    } else if (e instanceof NoSuchFileException) {
+      return e.getFile() + " does not exist";
+    }
+    return e.getReason() == null ? e.toString() : e.getReason().strip();
+  }
+
+  static String unspellable(InvalidPathException e) {
+    return e.getInput().chars().allMatch(c -> c < 0x80)
+        ? "that is no path (" + e.getReason() + ")"
+        : "this locale can't spell that name (set LC_ALL=C.UTF-8)";
+  }
+
+  static NativeLoadError unwritable(Path folder, Throwable cause) {
+    return FindingBuilder.error(
+            LoadCodes.CACHE_UNUSABLE, "can't write the library to " + folder + ": " + reason(cause))
+        .toError(cause);
+  }
+}

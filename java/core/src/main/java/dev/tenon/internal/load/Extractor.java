@@ -1,0 +1,126 @@
+package dev.tenon.internal.load;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Writes cache entries. A file appears under its name only when it is whole, and nobody waits for a
+ * lock, so a process that is killed or stopped halfway harms no other.
+ */
+final class Extractor {
+  private static final int ATTEMPTS = 3;
+
+  private Extractor() {}
+
+  /** Adds an entry to a cache, or repairs it. */
+  static void install(CacheEntry entry, Path root) throws IOException {
+    Path folder = root.resolve(entry.name);
+    // Pruning first may free the very space that is needed.
+    Pruner.prune(root);
+    for (int attempt = 1; ; attempt++) {
+      try {
+        makePrivateFolder(folder);
+        for (Payload payload : entry.files) {
+          if (!CacheEntry.isIntact(payload, folder.resolve(payload.name))) {
+            write(payload, folder.resolve(payload.name));
+          }
+        }
+        return;
+      } catch (NoSuchFileException clearedMeanwhile) {
+        if (attempt == ATTEMPTS) {
+          throw clearedMeanwhile;
+        }
+      } catch (IOException | UnsatisfiedLinkError e) {
+        if (Files.isDirectory(folder, NOFOLLOW_LINKS)) {
+          Pruner.discard(folder);
+        }
+        throw e;
+      }
+    }
+  }
+
+  /** Makes a private folder inside a private one, in place of a link or file of that name. */
+  static void makePrivateFolder(Path folder) throws IOException {
+    if (Files.isSymbolicLink(folder) || Files.isRegularFile(folder)) {
+      Files.deleteIfExists(folder);
+    }
+    Privacy.createFolder(folder);
+    Privacy.requirePrivate(folder);
+  }
+
+  private static void write(Payload payload, Path target) throws IOException {
+    Path temporary = temporaryBeside(target);
+    try {
+      try (OutputStream out = createLocked(temporary)) {
+        Mounts.requireExecutable(temporary);
+        payload.copyTo(out);
+      }
+      publish(payload, temporary, target);
+    } finally {
+      Pruner.discard(temporary);
+    }
+  }
+
+  /** The lock tells a pruner, even one in another container, that the writer is alive. */
+  private static OutputStream createLocked(Path file) throws IOException {
+    FileChannel channel = FileChannel.open(file, Set.of(CREATE_NEW, WRITE), Privacy.ownerOnly());
+    Pruner.lockIfPossible(channel, false);
+    return Channels.newOutputStream(channel);
+  }
+
+  /** Prefers the copy of a process that was quicker, since that may have loaded it already. */
+  private static void publish(Payload payload, Path temporary, Path target) throws IOException {
+    try {
+      Files.createLink(target, temporary);
+    } catch (IOException | UnsupportedOperationException takenOrNoHardLinks) {
+      if (!CacheEntry.isIntact(payload, target)) {
+        if (Files.isDirectory(target, NOFOLLOW_LINKS)) {
+          Pruner.deleteTree(target);
+        }
+        replace(payload, temporary, target);
+      }
+    }
+  }
+
+  private static void replace(Payload payload, Path temporary, Path target) throws IOException {
+    try {
+      Files.move(temporary, target, ATOMIC_MOVE);
+    } catch (IOException e) {
+      // Windows refuses while another process, which has just repaired the file, has it open.
+      if (!CacheEntry.isIntact(payload, target)) {
+        throw e;
+      }
+    }
+  }
+
+  /**
+   * Gives a file a second name, for another class loader. A hard link shares the library that is
+   * already mapped, and so its threads and memory; a copy is the last resort.
+   */
+  static Path alias(Path file) throws IOException {
+    Path alias = temporaryBeside(file);
+    try {
+      return Files.createLink(alias, file);
+    } catch (IOException | UnsupportedOperationException noHardLinks) {
+      return Files.copy(file, alias);
+    }
+  }
+
+  /** Returns a fresh name of the form that {@link Pruner} knows. */
+  static Path temporaryBeside(Path file) {
+    String nonce = Long.toHexString(ThreadLocalRandom.current().nextLong());
+    return file.resolveSibling("." + ProcessHandle.current().pid() + "-" + nonce + ".tmp");
+  }
+}

@@ -1,0 +1,43 @@
+package dev.tenon.internal.load;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a {@code noexec} mount from Linux's mount table, since the loader's error doesn't. */
+final class Mounts {
+  private Mounts() {}
+
+  static void requireExecutable(Path file) throws IOException {
+    String mount = noexecMountOf(file);
+    if (mount != null) {
+      throw new IOException(mount + " is mounted noexec");
+    }
+  }
+
+  /** Returns the mount point that keeps this file from being run, if one does. */
+  static @Nullable String noexecMountOf(Path file) throws IOException {
+    if (Files.isExecutable(file)) {
+      return null;
+    }
+    String path = file.toRealPath() + "/";
+    byte[] table =
+        Platform.readStart("/proc/self/mounts", Integer.MAX_VALUE)
+            .getBytes(StandardCharsets.ISO_8859_1);
+    String noexec = null;
+    // Of the mounts above a path, the last one hides the others.
+    for (String line : new String(table, StandardCharsets.UTF_8).split("\n", -1)) {
+      String[] fields = line.split(" ", -1);
+      if (fields.length > 3) {
+        String point = fields[1].replace("\\040", " ").replace("\\134", "\\");
+        if (point.equals("/") || path.startsWith(point + "/")) {
+          noexec = List.of(fields[3].split(",", -1)).contains("noexec") ? point : null;
+        }
+      }
+    }
+    return noexec;
+  }
+}

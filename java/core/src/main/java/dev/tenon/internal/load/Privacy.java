@@ -1,0 +1,202 @@
+package dev.tenon.internal.load;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+
+/** Makes sure that no other user, root aside, can choose what this process loads. */
+final class Privacy {
+  static final boolean WINDOWS = File.separatorChar == '\\';
+
+  private static final int TYPE = 0170000;
+  private static final int LINK = 0120000;
+  private static final int STICKY = 01000;
+  private static final int GROUP_WRITE = 020;
+  private static final int OTHER_WRITE = 02;
+
+  /** The effective user's number where /proc tells it, else empty. */
+  private static final String UID = effectiveUid();
+
+  private Privacy() {}
+
+  private static String effectiveUid() {
+    String status = WINDOWS ? "" : Platform.readStart("/proc/self/status", 4096);
+    int line = status.indexOf("\nUid:\t");
+    if (line < 0) {
+      return "";
+    }
+    int effective = status.indexOf('\t', line + 6) + 1;
+    return status.substring(effective, Math.max(effective, status.indexOf('\t', effective)));
+  }
+
+  /** Asks the system, since the user.name property is anybody's to set. */
+  static String userName() {
+    return ProcessHandle.current().info().user().orElse(System.getProperty("user.name", ""));
+  }
+
+  /** Returns a few ASCII characters that tell this user's folder from those of others. */
+  static String userTag() {
+    return UID.isEmpty() ? CacheEntry.hex8(System.getProperty("user.name", "").hashCode()) : UID;
+  }
+
+  /**
+   * Returns the real path of a cache's folder, which must be private, as must the way to it.
+   *
+   * @param chosen whether the user named this folder, and so knows of a link in its place
+   */
+  static Path openRoot(Path folder, boolean create, boolean chosen) throws IOException {
+    if (create && !Files.exists(folder, NOFOLLOW_LINKS)) {
+      createWithParents(folder);
+    }
+    Path real = folder.toRealPath();
+    if (!real.equals(folder)) {
+      requireNoPlantedLink(folder, chosen);
+    }
+    requirePrivate(real);
+    requireGuarded(real);
+    return real;
+  }
+
+  private static void createWithParents(Path folder) throws IOException {
+    Path parent = folder.getParent();
+    if (parent != null && !Files.exists(parent, NOFOLLOW_LINKS)) {
+      createWithParents(parent);
+    } else if (parent != null) {
+      // Leave nothing behind in a place that would be refused anyway.
+      requireNoPlantedLink(parent, true);
+      requireGuarded(parent.toRealPath().resolve("child"));
+    }
+    createFolder(folder);
+  }
+
+  /** Makes a folder for this user alone, unless something of that name exists. */
+  static void createFolder(Path folder) throws IOException {
+    try {
+      Files.createDirectory(folder, ownerOnly());
+    } catch (FileAlreadyExistsException madeByAnother) {
+      return;
+    }
+    if (WINDOWS) {
+      WindowsAcl.restrictIfShared(folder);
+    }
+  }
+
+  /** Returns what makes a new file or folder private, whatever the umask. */
+  static FileAttribute<?>[] ownerOnly() {
+    return WINDOWS
+        ? new FileAttribute<?>[0]
+        : new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))
+        };
+  }
+
+  /** Refuses a link, and whatever another user owns or can write to. */
+  static void requirePrivate(Path path) throws IOException {
+    if (WINDOWS) {
+      WindowsAcl.requirePrivate(path);
+      return;
+    }
+    Map<String, Object> status = status(path);
+    int mode = number(status, "mode");
+    if ((mode & TYPE) == LINK) {
+      throw new IOException(path + " is a link");
+    }
+    requireTrustedOwner(path, status);
+    if ((mode & (GROUP_WRITE | OTHER_WRITE)) != 0) {
+      throw writableByOthers(path, mode);
+    }
+  }
+
+  /** Refuses a real path that another user could swap, by renaming it or a folder above it. */
+  static void requireGuarded(Path real) throws IOException {
+    if (WINDOWS) {
+      return;
+    }
+    for (Path folder = real.getParent(); folder != null; folder = folder.getParent()) {
+      Map<String, Object> status = status(folder);
+      int mode = number(status, "mode");
+      // In a user namespace, root's folders show under an unmapped number: that of "/".
+      if (!isTrusted(folder, status)
+          && number(status, "uid") != number(status(Path.of("/")), "uid")) {
+        requireTrustedOwner(folder, status);
+      }
+      if ((mode & STICKY) == 0
+          && ((mode & OTHER_WRITE) != 0 || ((mode & GROUP_WRITE) != 0 && !hasOwnGroup(folder)))) {
+        throw writableByOthers(folder, mode);
+      }
+    }
+  }
+
+  private static void requireNoPlantedLink(Path folder, boolean chosen) throws IOException {
+    for (Path step = folder; step.getParent() != null; step = step.getParent()) {
+      if (WINDOWS) {
+        WindowsAcl.requireNoPlantedLink(step);
+      } else if (Files.isSymbolicLink(step)) {
+        int parentMode = number(status(step.resolveSibling(".").toRealPath()), "mode");
+        boolean inSharedFolder = (parentMode & OTHER_WRITE) != 0;
+        boolean ownedAsRootIs =
+            number(status(step), "uid") == number(status(Path.of("/")), "uid") && !inSharedFolder;
+        if ((!isTrusted(step, status(step)) && !ownedAsRootIs)
+            || (inSharedFolder && !chosen && step.equals(folder))) {
+          throw new IOException(step + " is a link that another user may have planted");
+        }
+      }
+    }
+  }
+
+  /** Many Linux systems give each user a group alone, and a umask that lets that group write. */
+  private static boolean hasOwnGroup(Path folder) throws IOException {
+    PosixFileAttributes attributes = Files.readAttributes(folder, PosixFileAttributes.class);
+    String owner = attributes.owner().getName();
+    String gid = Files.getAttribute(folder, "unix:gid").toString();
+    for (String line : Platform.readStart("/etc/passwd", Integer.MAX_VALUE).split("\n", -1)) {
+      String[] fields = line.split(":", -1);
+      if (fields.length > 3 && fields[3].equals(gid) && !fields[0].equals(owner)) {
+        return false;
+      }
+    }
+    String groups = "\n" + Platform.readStart("/etc/group", Integer.MAX_VALUE);
+    String ownLine = "\n" + owner + ":x:" + gid + ":";
+    return groups.contains(ownLine + "\n") || groups.contains(ownLine + owner + "\n");
+  }
+
+  private static void requireTrustedOwner(Path path, Map<String, Object> status)
+      throws IOException {
+    if (!isTrusted(path, status)) {
+      throw new IOException(path + " belongs to another user (uid " + status.get("uid") + ")");
+    }
+  }
+
+  private static boolean isTrusted(Path path, Map<String, Object> status) throws IOException {
+    int uid = number(status, "uid");
+    return uid == 0
+        || (UID.isEmpty()
+            ? Files.getOwner(path, NOFOLLOW_LINKS).getName().equals(userName())
+            : UID.equals(Integer.toUnsignedString(uid)));
+  }
+
+  private static IOException writableByOthers(Path path, int mode) {
+    return new IOException(
+        "other users can write to " + path + " (mode " + Integer.toOctalString(mode & 07777) + ")");
+  }
+
+  private static Map<String, Object> status(Path path) throws IOException {
+    return Files.readAttributes(path, "unix:mode,uid", NOFOLLOW_LINKS);
+  }
+
+  private static int number(Map<String, Object> status, String name) throws IOException {
+    Object value = status.get(name);
+    if (value instanceof Integer) {
+      return (Integer) value;
+    }
+    throw new IOException("the file system reports no " + name);
+  }
+}
