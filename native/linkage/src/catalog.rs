@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Finding;
+
 /// The product that a library belongs to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Product {
@@ -47,6 +49,11 @@ pub trait Catalog {
     /// find first. These come before the general advice to change the search path.
     fn fixes_when_off_path(&self, _library: &str, _copy: &Path) -> Vec<String> {
         Vec::new()
+    }
+
+    /// What a line of a log supports by itself, if it is a message of one of its products.
+    fn read_message(&self, _line: &str) -> Option<Finding> {
+        None
     }
 }
 

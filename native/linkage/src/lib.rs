@@ -1,15 +1,24 @@
 //! Reads ELF, PE and Mach-O files and predicts what the OS loader does with them.
-#![allow(dead_code, unused_imports)]
 
+mod archive;
 mod binary;
 mod catalog;
 pub mod code;
+mod diagnose;
+mod explainer;
+mod failure;
+mod files;
 mod host;
 pub mod ld_cache;
+mod message;
+mod names;
 mod report;
 pub mod search_path;
+mod walk;
+mod wording;
 
 pub use binary::{Arch, Binary, Format, Needed, ReadError, Symbols, VersionInfo, open_regular};
 pub use catalog::{Catalog, NoCatalog, Place, Product};
+pub use explainer::Explainer;
 pub use host::{Host, Libc, Loaded};
 pub use report::{Finding, Report, Severity, escape};

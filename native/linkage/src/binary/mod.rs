@@ -12,8 +12,8 @@ mod symbols;
 use std::io;
 use std::path::Path;
 
-pub(crate) use elf::{ElfFacts, VersionNeed};
-pub(crate) use macho::MachOFacts;
+use elf::ElfFacts;
+use macho::MachOFacts;
 pub use pe_version::VersionInfo;
 pub use platform::{Arch, Format};
 use source::Source;

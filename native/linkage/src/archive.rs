@@ -1,0 +1,130 @@
+//! Explains the native libraries of a jar, which often holds a build for each platform.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::binary::Kind;
+use crate::diagnose::platform;
+use crate::explainer::Outcome;
+use crate::files::{Files, Library};
+use crate::wording::{self, distinct, list};
+use crate::{Explainer, Finding, Loaded, ReadError, Report, Severity, code, names};
+
+pub(crate) fn explain(
+    explainer: &Explainer<'_>,
+    archive: &str,
+    folder: &Path,
+    extracted: &[PathBuf],
+) -> Report {
+    let (files, host) = (Files::default(), &explainer.host);
+    let name = names::leaf(archive);
+    let (mut libraries, mut unreadable) = (Vec::new(), Vec::new());
+    for path in extracted {
+        match files.open(path, host.arch) {
+            Ok(library) if library.binary.kind == Kind::Library => libraries.push(library),
+            Ok(_) => {}
+            Err(error) => unreadable.push((path, error)),
+        }
+    }
+    let distance = |library: &Rc<Library>| platform::distance(&library.binary, host);
+    let nearest = libraries.iter().map(distance).min();
+    let companions: Vec<_> = libraries
+        .iter()
+        .filter(|library| Some(distance(library)) <= nearest.max(Some(1)))
+        .map(|library| Loaded {
+            name: library.binary.soname.clone().unwrap_or_else(|| library.file_name()),
+            path: library.path.clone(),
+        })
+        .collect();
+    // A build that doesn't show its C library counts if it lies with one that does.
+    let homes: Vec<_> = libraries
+        .iter()
+        .filter(|l| Some(distance(l)) == nearest)
+        .map(|l| l.folder().to_owned())
+        .collect();
+    let (chosen, others): (Vec<_>, Vec<_>) = libraries.into_iter().partition(|library| {
+        Some(distance(library)) == nearest
+            || distance(library) == 1 && homes.iter().any(|home| home == library.folder())
+    });
+
+    let mut outcome = Outcome::default();
+    let platforms =
+        |of: &[Rc<Library>]| list(distinct(of.iter().map(|l| platform::of(&l.binary))), 12);
+    let fits = chosen.iter().any(|library| platform::fits(&library.binary, host));
+    if chosen.is_empty() && unreadable.is_empty() {
+        let summary = format!("{name} holds no native library");
+        let fix = "add the project's jar of native libraries; it often has a classifier such as linux-x86_64";
+        outcome.findings.push(Finding::error(code::LIBRARY_NOT_FOUND, summary).fix(fix));
+    } else if !chosen.is_empty() && !fits {
+        let this = format!("{} {}", host.os(), host.arch);
+        let is_near = chosen.iter().any(|library| library.binary.format == host.format);
+        let severity = if is_near { Severity::Error } else { Severity::Warning };
+        let summary = format!("{name} has no library for {this}, only for {}", platforms(&chosen));
+        let finding = Finding::new(code::WRONG_PLATFORM, severity, summary);
+        outcome
+            .findings
+            .push(finding.fix(format!("to run it here, use the project's jar for {this}")));
+    }
+    for library in &chosen {
+        explainer.examine(&files, Rc::clone(library), &companions, &mut outcome);
+    }
+    for (path, error) in unreadable {
+        // Beside a good build it may be one for a system such as AIX, whose format isn't read here.
+        let is_among_chosen = chosen.iter().any(|library| Some(library.folder()) == path.parent());
+        let finding = platform::unreadable(path, &error);
+        if chosen.is_empty() || is_among_chosen && !matches!(*error, ReadError::NotBinary(_)) {
+            outcome.findings.push(finding);
+        } else if !matches!(*error, ReadError::NotBinary(_)) || is_among_chosen {
+            outcome.findings.push(Finding { severity: Severity::Warning, ..finding });
+        }
+    }
+    merge_unjudged(&mut outcome.findings, name);
+    if !others.is_empty() {
+        let count = wording::libraries(others.len());
+        let summary = format!("{name} also holds {count} for other systems, not examined");
+        outcome
+            .findings
+            .push(Finding::info(code::NOT_JUDGED, summary).evidence("for", platforms(&others)));
+    }
+    rename(
+        outcome.into_report(),
+        &format!("{}{MAIN_SEPARATOR}", folder.display()),
+        &format!("{archive}!/"),
+    )
+}
+
+/// Every library of another platform has much the same to say.
+fn merge_unjudged(findings: &mut Vec<Finding>, archive: &str) {
+    let is_unjudged = |finding: &mut Finding| finding.code == code::NOT_JUDGED;
+    let mut unjudged: Vec<_> = findings.extract_if(.., is_unjudged).collect();
+    if unjudged.len() > 1 {
+        let summary =
+            format!("some of what the libraries in {archive} need cannot be judged from this host");
+        let evidence = distinct(unjudged.iter().flat_map(|finding| finding.evidence.clone()));
+        let evidence = evidence.into_iter().take(8).collect();
+        unjudged = vec![Finding { summary, evidence, ..unjudged.swap_remove(0) }];
+    }
+    findings.append(&mut unjudged);
+}
+
+/// Replaces the temporary folder by the archive's name, wherever the report has it.
+fn rename(report: Report, folder: &str, archive: &str) -> Report {
+    fn replace(value: &mut Value, change: &dyn Fn(&mut String)) {
+        match value {
+            Value::String(text) => change(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| replace(item, change)),
+            Value::Object(fields) => fields.values_mut().for_each(|item| replace(item, change)),
+            _ => {}
+        }
+    }
+    let change = |text: &mut String| *text = text.replace(folder, archive);
+    let mut report = report;
+    for finding in &mut report.findings {
+        let lines = finding.evidence.iter_mut().chain(&mut finding.fixes);
+        lines.chain([&mut finding.summary]).for_each(change);
+    }
+    report.details.values_mut().for_each(|value| replace(value, &change));
+    report
+}

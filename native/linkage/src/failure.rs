@@ -1,0 +1,123 @@
+//! Explains a load that failed in this process. The files decide, since messages are often vague
+//! and sometimes translated; the messages add what files can't show.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::explainer::Outcome;
+use crate::files::{Files, Library};
+use crate::message::{self, Clue, Trust, Wanted};
+use crate::{Binary, Explainer, Finding, Format, Needed, Report, Severity, code, names};
+
+pub(crate) fn explain(explainer: &Explainer<'_>, messages: &str) -> Report {
+    let files = Files::default();
+    let mut clues = message::clues(explainer.catalog, messages);
+    let mut outcome = Outcome::default();
+    let mut examined: Vec<PathBuf> = Vec::new();
+    for line in messages.lines().take(1000) {
+        let clue = clues.iter().find(|clue| clue.line == line);
+        let named = message::file_in(line).map(PathBuf::from);
+        let wanted = clue.and_then(|clue| clue.wanted.as_ref());
+        let path = named.clone().or_else(|| on_java_library_path(explainer, wanted?));
+        let Some(path) = path.filter(|path| !examined.contains(path)) else { continue };
+
+        let start = outcome.findings.len();
+        if path.symlink_metadata().is_ok() {
+            explainer.examine_path(&files, &path, true, &mut outcome);
+            examined.push(path);
+        } else if let Some(Wanted::Dependency(name)) = wanted {
+            // Loaders often delete the file that they extracted. Its need can still be looked for.
+            let mut binary = Binary::new(explainer.host.format, explainer.host.arch);
+            binary.needed.push(Needed { name: name.clone(), optional: false });
+            binary.elf.largest_page = u64::MAX;
+            binary.macho.signed = true;
+            explainer.examine(&files, Rc::new(Library::gone(&path, binary)), &[], &mut outcome);
+        }
+        add_system_text(&mut outcome.findings[start..], line, named.as_deref(), wanted);
+    }
+
+    let files_explain_it = outcome.findings.iter().any(|f| f.severity == Severity::Error);
+    if files_explain_it {
+        clues.retain(|clue| clue.trust == Trust::BeyondFiles);
+        clues.retain(|clue| {
+            outcome
+                .findings
+                .iter()
+                .all(|f| f.code != clue.finding.code || f.severity != Severity::Error)
+        });
+    } else if !examined.is_empty() {
+        clues.retain(|clue| clue.trust != Trust::Guess);
+    }
+    for clue in &mut clues {
+        add_similar_files(explainer, &files, clue);
+        // What was only a risk in the files has come true.
+        for risk in outcome.findings.extract_if(.., |f| f.code == clue.finding.code) {
+            clue.finding.evidence.extend([format!("seen: {}", risk.summary)]);
+        }
+    }
+    if !files_explain_it || !clues.is_empty() {
+        outcome.findings.extend(message::conclude(clues, messages));
+    }
+    for finding in outcome.findings.iter_mut().filter(|finding| finding.code == code::UNKNOWN) {
+        let sound = examined
+            .iter()
+            .map(|p| format!("checked: {}: no fault in it or its dependencies", p.display()));
+        finding.evidence.extend(sound.filter(|_| !files_explain_it));
+    }
+    outcome.into_report()
+}
+
+/// Puts the system's words under the error that they are about.
+fn add_system_text(
+    findings: &mut [Finding],
+    line: &str,
+    file: Option<&Path>,
+    wanted: Option<&Wanted>,
+) {
+    let text = message::without_exception(line);
+    let prefix = file.map(|file| format!("{}: ", file.display())).unwrap_or_default();
+    let text = text.trim_start_matches(&prefix);
+    let is_about_it = |finding: &Finding| matches!(wanted, Some(Wanted::Dependency(name)) if finding.summary.contains(name));
+    let errors = findings.iter_mut().filter(|finding| finding.severity == Severity::Error);
+    if let Some(finding) = errors.min_by_key(|finding| !is_about_it(finding)) {
+        finding.evidence.push(format!("system: {}", crate::wording::shorten(text, 500)));
+    }
+}
+
+fn file_name(format: Format, name: &str) -> String {
+    match format {
+        Format::Elf => format!("lib{name}.so"),
+        Format::Pe => format!("{name}.dll"),
+        Format::MachO => format!("lib{name}.dylib"),
+    }
+}
+
+/// Some JVMs report a file that is there, but won't load, as not found.
+fn on_java_library_path(explainer: &Explainer<'_>, wanted: &Wanted) -> Option<PathBuf> {
+    let Wanted::JavaLibrary(name) = wanted else { return None };
+    let name = file_name(explainer.host.format, name);
+    explainer
+        .nearby
+        .iter()
+        .map(|folder| folder.join(&name))
+        .find(|path| path.is_symlink() || path.exists())
+}
+
+/// For `System.loadLibrary`: the files that differ from the wanted name only in prefix or ending.
+fn add_similar_files(explainer: &Explainer<'_>, files: &Files, clue: &mut Clue<'_>) {
+    let Some(Wanted::JavaLibrary(name)) = &clue.wanted else { return };
+    let core = |name: &str| {
+        let stem = names::Parts::of(name).map_or(name, |parts| parts.stem).to_ascii_lowercase();
+        stem.strip_prefix("lib").unwrap_or(&stem).to_owned()
+    };
+    let (wanted, wanted_core) = (file_name(explainer.host.format, name), core(name));
+    let evidence = &mut clue.finding.evidence;
+    evidence.insert(0, format!("wanted: {wanted}"));
+    let similar = explainer.nearby.iter().flat_map(|folder| {
+        let listing = files.list(folder);
+        let names =
+            listing.iter().filter(|e| names::Parts::of(e).is_some() && core(e) == wanted_core);
+        names.map(|entry| folder.join(entry)).collect::<Vec<_>>()
+    });
+    evidence.extend(similar.take(4).map(|path| format!("similar: {}", path.display())));
+}

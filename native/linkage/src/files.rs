@@ -1,0 +1,76 @@
+//! Reads each file and folder once for the length of one explanation.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::{Arch, Binary, ReadError, Symbols, names};
+
+/// A file whose headers are sound.
+#[derive(Debug)]
+pub(crate) struct Library {
+    pub path: PathBuf,
+    /// The path without links, by which two names for one file are known to be the same.
+    pub real_path: PathBuf,
+    pub binary: Binary,
+    symbols: OnceCell<Result<Symbols, ReadError>>,
+}
+
+impl Library {
+    /// Stands for a file that no longer exists, and of which only `binary` is known.
+    pub fn gone(path: &Path, binary: Binary) -> Self {
+        let symbols = OnceCell::from(Ok(Symbols::default()));
+        Self { path: path.into(), real_path: path.into(), binary, symbols }
+    }
+
+    pub fn symbols(&self) -> Result<&Symbols, &ReadError> {
+        self.symbols.get_or_init(|| Symbols::read_for(&self.path, self.binary.arch)).as_ref()
+    }
+
+    pub fn file_name(&self) -> String {
+        names::of_path(&self.path)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+pub(crate) type Opened = Result<Rc<Library>, Rc<ReadError>>;
+
+#[derive(Default)]
+pub(crate) struct Files {
+    libraries: RefCell<HashMap<(PathBuf, Arch), Opened>>,
+    listings: RefCell<HashMap<PathBuf, Rc<[String]>>>,
+    folders: RefCell<HashMap<PathBuf, bool>>,
+}
+
+impl Files {
+    /// `arch` chooses the slice of a universal file.
+    pub fn open(&self, path: &Path, arch: Arch) -> Opened {
+        let read = || {
+            let binary = Binary::read_for(path, arch)?;
+            let real_path = path.canonicalize().unwrap_or_else(|_| path.into());
+            Ok(Rc::new(Library { path: path.into(), real_path, binary, symbols: OnceCell::new() }))
+        };
+        self.libraries.borrow_mut().entry((path.into(), arch)).or_insert_with(read).clone()
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        *self.folders.borrow_mut().entry(path.into()).or_insert_with(|| path.is_dir())
+    }
+
+    /// The sorted names in a folder. One that can't be read has none.
+    pub fn list(&self, folder: &Path) -> Rc<[String]> {
+        let read = || {
+            let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
+            let mut names: Vec<_> =
+                entries.take(100_000).filter_map(|e| e.file_name().into_string().ok()).collect();
+            names.sort();
+            names.into()
+        };
+        self.listings.borrow_mut().entry(folder.into()).or_insert_with(read).clone()
+    }
+}

@@ -1,0 +1,212 @@
+//! The messages of glibc, musl and Android's loader.
+
+use super::line::{Line, ON_THE_FILE, beyond_files, guess, stated, undefined, wrong_processor};
+use super::{Clue, file_in};
+use crate::wording::{self, fix};
+use crate::{Finding, code, names};
+
+pub(super) fn read(line: &Line<'_>) -> Option<Clue<'static>> {
+    platform(line).or_else(|| absence(line)).or_else(|| versions(line)).or_else(|| mapping(line))
+}
+
+fn wrong_libc(line: &Line<'_>, built_for: &str, used: &str) -> Clue<'static> {
+    let summary =
+        format!("{} is built for {built_for}, but that system uses {used}", line.library());
+    stated(Finding::error(code::WRONG_LIBC, summary).fix(fix::LIBC))
+}
+
+fn platform(line: &Line<'_>) -> Option<Clue<'static>> {
+    if line.has("/libc.so: invalid ELF header") || line.has("libc.musl-") && line.has("cannot open")
+    {
+        return Some(wrong_libc(line, "musl", "glibc"));
+    }
+    if line.has("Error loading shared library ld-linux") {
+        return Some(wrong_libc(line, "glibc", "musl"));
+    }
+    if let Some(class) = line.after("wrong ELF class: ELFCLASS") {
+        let library = line.culprit(": wrong ELF class");
+        return Some(wrong_processor(library, &format!(": it is {class}-bit")));
+    }
+    // For a file that isn't ELF at all, the JVM guesses at the processor from meaningless bytes.
+    for fault in [": invalid ELF header", ": file too short", ": cannot read file data"] {
+        if line.has(fault) {
+            let summary = format!(
+                "{} is not a whole Linux library: it is damaged, or for another system",
+                line.culprit(fault)
+            );
+            return Some(stated(
+                Finding::error(code::FILE_DAMAGED, summary).fix(fix::COPY_AGAIN).fix(ON_THE_FILE),
+            ));
+        }
+    }
+    if let Some((_, cause)) = line.text.split_once("(Possible cause: can't load ") {
+        return Some(wrong_processor(
+            line.library(),
+            &format!(": {}", cause.trim_end_matches(')')),
+        ));
+    }
+    let signs = [
+        "is 32-bit instead of 64-bit",
+        "is 64-bit instead of 32-bit",
+        "has unexpected e_machine",
+        "is for EM_",
+    ];
+    line.has_any(&signs).then(|| wrong_processor(line.library(), ""))
+}
+
+fn absence(line: &Line<'_>) -> Option<Clue<'static>> {
+    if let Some(name) =
+        line.after("Error loading shared library ").filter(|_| line.has("No such file"))
+    {
+        return Some(match line.after("(needed by ") {
+            Some(needer) => line.missing(needer, name),
+            None => not_found(line, name),
+        });
+    }
+    if let Some(name) = line.after("dlopen failed: library ").filter(|_| line.has("not found")) {
+        return Some(match line.after("needed by ") {
+            Some(needer) => line.missing(needer, name),
+            None => not_found(line, name),
+        });
+    }
+    let name = line.before(": cannot open shared object file")?;
+    if line.has_any(&["Permission denied", "Operation not permitted"]) {
+        let summary = format!("the system did not let that process open {name}");
+        let fix = "let that user read the file; if it can, look in the audit log for SELinux, AppArmor or fapolicyd";
+        return Some(beyond_files(Finding::error(code::BLOCKED_BY_POLICY, summary).fix(fix)));
+    }
+    // Other errors, such as too many open files, follow the same words.
+    if line.has("cannot open shared object file: ") && !line.has("No such file") {
+        return None;
+    }
+    let needer =
+        line.before(": error while loading shared libraries").or_else(|| file_in(line.text));
+    Some(match needer.unwrap_or_else(|| line.library()) {
+        needer if names::leaf(needer) != names::leaf(name) => line.missing(needer, name),
+        _ => not_found(line, name),
+    })
+}
+
+fn not_found(line: &Line<'_>, name: &str) -> Clue<'static> {
+    let summary = format!("{} was not found", wording::title(line.catalog, name));
+    let mut finding = Finding::error(code::LIBRARY_NOT_FOUND, summary);
+    finding.fixes = wording::fixes_when_absent(line.catalog, name);
+    guess(finding.fix(match name.contains('/') {
+        true => "if the file is there, it is for another processor: run explain on it",
+        false => "install it, or add its folder to LD_LIBRARY_PATH before the JVM starts",
+    }))
+}
+
+fn versions(line: &Line<'_>) -> Option<Clue<'static>> {
+    if let Some(version) = line.after(": version `").filter(|_| line.has("not found")) {
+        let needer = line.after("(required by ").map_or_else(|| line.library(), names::leaf);
+        let provider = line.before(": version `")?;
+        return Some(stated(match version.strip_prefix("GLIBC_2") {
+            Some(rest) => Finding::error(
+                code::GLIBC_TOO_OLD,
+                format!("{needer} needs glibc 2{rest}, but that system's is older"),
+            )
+            .fix(fix::NEWER_GLIBC),
+            None => Finding::error(
+                code::DEPENDENCY_VERSION_MISMATCH,
+                format!(
+                    "{needer} needs version {version} of {}, which {provider} lacks",
+                    wording::title(line.catalog, names::leaf(provider))
+                ),
+            )
+            .fix(fix::SAME_RELEASE)
+            .fix(ON_THE_FILE),
+        }));
+    }
+    if let Some(symbol) = line.after(": undefined symbol: ") {
+        return Some(undefined(line.culprit(": undefined symbol"), symbol));
+    }
+    if let Some(symbol) = line.after(": symbol ").filter(|_| line.has("not defined in file")) {
+        return Some(undefined(line.culprit(": symbol "), symbol));
+    }
+    if let Some(symbol) = line.before(": symbol not found").filter(|_| line.has("Error relocating"))
+    {
+        return Some(undefined(line.after("Error relocating ")?, symbol));
+    }
+    let symbol = line.after("cannot locate symbol ")?;
+    Some(undefined(line.after("referenced by ").unwrap_or_else(|| line.library()), symbol))
+}
+
+fn mapping(line: &Line<'_>) -> Option<Clue<'static>> {
+    let about = |marker: &str, code: &str, predicate: &str, fix: &str| {
+        line.has(marker)
+            .then(|| Finding::error(code, format!("{} {predicate}", line.culprit(marker))).fix(fix))
+    };
+    let tls = "needs more static thread-local storage than the process had left";
+    let pages = "is laid out for smaller pages than that kernel uses";
+    let stack = "asks for an executable stack, which that system refuses";
+    let selinux = "needs its code changed at load time, which SELinux forbids";
+    let unmapped = "could not be mapped: its folder is mounted noexec, unless memory ran out or a policy forbids it";
+    let certain = about(
+        ": cannot allocate memory in static TLS block",
+        code::STATIC_TLS_EXHAUSTED,
+        tls,
+        fix::STATIC_TLS,
+    )
+    .or_else(|| {
+        about(
+            ": dlopen: cannot load any more object with static TLS",
+            code::STATIC_TLS_EXHAUSTED,
+            tls,
+            fix::STATIC_TLS,
+        )
+    })
+    .or_else(|| {
+        about(
+            ": initial-exec TLS resolves to dynamic",
+            code::STATIC_TLS_EXHAUSTED,
+            tls,
+            fix::STATIC_TLS,
+        )
+    })
+    .or_else(|| {
+        about(": cannot enable executable stack", code::EXECSTACK_REFUSED, stack, fix::EXECSTACK)
+    })
+    .or_else(|| {
+        about(
+            ": cannot restore segment prot after reloc",
+            code::BLOCKED_BY_POLICY,
+            selinux,
+            "rebuild it with -fPIC, or label it textrel_shlib_t",
+        )
+    });
+    let stated_here = || {
+        about(
+            ": ELF load command alignment not page-aligned",
+            code::PAGE_SIZE_MISMATCH,
+            pages,
+            fix::PAGE_SIZE,
+        )
+        .or_else(|| {
+            about(
+                ": ELF load command address/offset not",
+                code::PAGE_SIZE_MISMATCH,
+                pages,
+                fix::PAGE_SIZE,
+            )
+        })
+        .or_else(|| {
+            about(
+                "cannot be smaller than system page size",
+                code::PAGE_SIZE_MISMATCH,
+                pages,
+                fix::PAGE_SIZE,
+            )
+        })
+    };
+    let likely = || {
+        about(
+            ": failed to map segment from shared object",
+            code::NOEXEC_MOUNT,
+            unmapped,
+            fix::NOEXEC,
+        )
+        .filter(|_| !line.has_any(&["Cannot allocate memory", "Permission denied"]))
+    };
+    certain.map(beyond_files).or_else(|| stated_here().map(stated)).or_else(|| likely().map(guess))
+}

@@ -1,0 +1,97 @@
+//! Where the loaders of glibc and musl look.
+
+use std::path::{Path, PathBuf};
+
+use super::{Link, Search, Walk, list_label};
+use crate::Libc;
+
+/// musl's loader is its C library, and answers to these names itself.
+pub(super) fn provided(walk: &Walk<'_>, name: &str) -> Option<Link> {
+    let stem = name.strip_prefix("lib")?.split_once('.')?.0;
+    let is_reserved = ["c", "pthread", "rt", "m", "dl", "util", "xnet"].contains(&stem);
+    (walk.host.libc == Some(Libc::Musl) && is_reserved).then_some(Link::Loader)
+}
+
+pub(super) fn search(walk: &Walk<'_>, needer: usize, name: &str) -> Search {
+    let host = walk.host;
+    let node = &walk.nodes[needer];
+    let has_unseen_places = walk.is_foreign || host.libc == Some(Libc::Bionic);
+    let mut search = Search { has_unseen_places, ..Search::default() };
+    if name.contains('/') {
+        search.add(name, [expand(walk, name, &walk.origin(node))]);
+        return search;
+    }
+
+    let files_in = |folders: &[PathBuf]| -> Vec<PathBuf> {
+        let with_subfolders = folders.iter().flat_map(|folder| {
+            host.processor_folders.iter().map(|sub| folder.join(sub)).chain([folder.clone()])
+        });
+        with_subfolders
+            .filter(|folder| walk.files.is_folder(folder))
+            .map(|f| f.join(name))
+            .collect()
+    };
+    let add_run_path = |search: &mut Search, label: &str, list: &[String], origin: &Path| {
+        // An absolute folder of another machine says nothing about this one's files.
+        let seen = list.iter().filter(|entry| !walk.is_foreign || entry.starts_with('$'));
+        let folders: Vec<_> = seen.map(|entry| expand(walk, entry, origin)).collect();
+        if !folders.is_empty() {
+            let label = if label.is_empty() { String::new() } else { list_label(label, list) };
+            search.add(label, files_in(&folders));
+        }
+    };
+    // musl treats both kinds of run path alike, and passes both down.
+    let is_musl = host.libc == Some(Libc::Musl);
+    let add_inherited = |search: &mut Search| {
+        let program = walk.program();
+        let chain = walk.ancestors(needer).map(|n| (&n.library.binary, walk.origin(n), "RPATH"));
+        let program = program.iter().map(|program| (&program.binary, program.folder().into(), ""));
+        for (binary, origin, label) in chain.chain(program) {
+            let runpath = binary.elf.runpath.as_ref().filter(|_| is_musl);
+            add_run_path(search, label, runpath.unwrap_or(&binary.rpath), &origin);
+        }
+    };
+
+    let facts = &node.library.binary.elf;
+    if !is_musl && facts.runpath.is_none() {
+        add_inherited(&mut search);
+    }
+    walk.add_listed(&mut search, files_in);
+    if is_musl {
+        add_inherited(&mut search);
+        search.add(
+            list_label("system folders", &host.system_folders),
+            files_in(&host.system_folders),
+        );
+        return search;
+    }
+    if let Some(runpath) = &facts.runpath {
+        add_run_path(&mut search, "RUNPATH", runpath, &walk.origin(node));
+    }
+    if host.ld_cache.is_some() {
+        let is_default = |path: &Path| host.system_folders.iter().any(|f| path.starts_with(f));
+        let entries = walk.cache().iter().filter(|entry| entry.name == name);
+        let paths = entries.map(|entry| entry.path.clone());
+        search.add("ld.so.cache", paths.filter(|p| !facts.skips_default_folders || !is_default(p)));
+    }
+    if !facts.skips_default_folders {
+        search.add("", files_in(&host.system_folders));
+    }
+    search
+}
+
+/// Replaces `$ORIGIN`, `$LIB` and `$PLATFORM`. An empty entry is the working directory.
+fn expand(walk: &Walk<'_>, entry: &str, origin: &Path) -> PathBuf {
+    let lib = walk.host.system_folders.first().and_then(|folder| folder.to_str()).unwrap_or("lib");
+    let lib = lib.trim_start_matches("/usr").trim_start_matches('/');
+    let mut expanded = if entry.is_empty() { "." } else { entry }.to_owned();
+    for (token, value) in [
+        ("LIB", lib),
+        ("PLATFORM", &walk.host.arch.to_string()),
+        ("ORIGIN", &origin.to_string_lossy()),
+    ] {
+        expanded = expanded.replace(&format!("${{{token}}}"), value);
+        expanded = expanded.replace(&format!("${token}"), value);
+    }
+    expanded.into()
+}

@@ -1,0 +1,353 @@
+//! Follows a library's dependencies as its system's loader would, and records what each led to.
+
+mod elf;
+mod macho;
+mod pe;
+pub(crate) mod windows_dlls;
+
+use std::cell::OnceCell;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::files::{Files, Library};
+use crate::{Arch, Explainer, Format, Host, Libc, Loaded, ReadError, ld_cache, names};
+
+/// More libraries, or more gaps, than any real graph has.
+const MOST_LINKS: usize = 2048;
+
+/// A library that the loader would map.
+pub(crate) struct Node {
+    pub library: Rc<Library>,
+    /// The name by which it was first asked for.
+    pub name: String,
+    pub parent: Option<usize>,
+    /// The label of the route on which it was found.
+    pub route: String,
+    /// It is loaded already, or part of the system, so its own needs are met.
+    pub trusted: bool,
+    /// It is loaded on demand, so its faults don't stop the load.
+    pub optional: bool,
+    pub links: Vec<(String, Link)>,
+}
+
+/// Where the name of a dependency leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    Node(usize),
+    Gap(usize),
+    /// To the loader itself, whose symbols are the process's.
+    Loader,
+    /// To a library that is taken to be there, but can't be looked into.
+    Opaque,
+}
+
+/// A dependency for which the loader gets no library.
+pub(crate) struct Gap {
+    pub name: String,
+    pub needer: usize,
+    pub optional: bool,
+    pub cause: Cause,
+}
+
+pub(crate) enum Cause {
+    Absent,
+    /// The search ended at a file that can't be loaded.
+    Unfit(PathBuf, Rc<ReadError>),
+    /// It isn't in the places that can be seen from here, but the loader has others.
+    Unseen,
+}
+
+/// The files that the loader tries for a name, in order.
+#[derive(Default)]
+pub(crate) struct Search {
+    pub routes: Vec<Route>,
+    pub has_unseen_places: bool,
+}
+
+pub(crate) struct Route {
+    /// Empty if it isn't worth naming.
+    pub label: String,
+    pub files: Vec<PathBuf>,
+}
+
+impl Search {
+    fn add(&mut self, label: impl Into<String>, files: impl IntoIterator<Item = PathBuf>) {
+        self.routes.push(Route { label: label.into(), files: files.into_iter().collect() });
+    }
+}
+
+pub(crate) struct Walk<'a> {
+    pub explainer: &'a Explainer<'a>,
+    pub files: &'a Files,
+    /// The process that would load it; a bare one when the library is for another platform.
+    pub host: &'a Host,
+    pub is_foreign: bool,
+    /// The libraries that are packed with the root, which their own Java code loads in turn.
+    pub companions: &'a [Loaded],
+    /// The root, then the rest in the loader's breadth-first order.
+    pub nodes: Vec<Node>,
+    pub gaps: Vec<Gap>,
+    cache: OnceCell<Vec<ld_cache::Entry>>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn run(
+        explainer: &'a Explainer<'a>,
+        files: &'a Files,
+        foreign_host: Option<&'a Host>,
+        companions: &'a [Loaded],
+        root: Rc<Library>,
+    ) -> Self {
+        let root = Node {
+            name: root.file_name(),
+            library: root,
+            parent: None,
+            route: String::new(),
+            trusted: false,
+            optional: false,
+            links: Vec::new(),
+        };
+        let mut walk = Self {
+            explainer,
+            files,
+            host: foreign_host.unwrap_or(&explainer.host),
+            is_foreign: foreign_host.is_some(),
+            companions,
+            nodes: vec![root],
+            gaps: Vec::new(),
+            cache: OnceCell::new(),
+        };
+        for optional in [false, true] {
+            let mut next = 0;
+            while next < walk.nodes.len() {
+                walk.expand(next, optional);
+                next += 1;
+            }
+        }
+        walk
+    }
+
+    pub fn root(&self) -> &Library {
+        &self.nodes[0].library
+    }
+
+    pub fn cache(&self) -> &[ld_cache::Entry] {
+        let read = || self.host.ld_cache.as_deref().map(ld_cache::read).unwrap_or_default();
+        self.cache.get_or_init(read)
+    }
+
+    /// `node`, the library that needs it, and so on up to the root.
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(&self.nodes[node]), |node| Some(&self.nodes[node.parent?]))
+    }
+
+    pub fn link(&self, node: usize, name: &str) -> Option<Link> {
+        let mut links = self.nodes[node].links.iter();
+        links.find(|link| self.host.format.same_name(&link.0, name)).map(|link| link.1)
+    }
+
+    /// Whether the loader could map this library beside the root.
+    pub fn fits(&self, library: &Library) -> bool {
+        (library.binary.format, library.binary.arch) == (self.host.format, self.host.arch)
+    }
+
+    pub fn search(&self, needer: usize, name: &str) -> Search {
+        match self.host.format {
+            Format::Elf => elf::search(self, needer, name),
+            Format::Pe => pe::search(self, name),
+            Format::MachO => macho::search(self, needer, name),
+        }
+    }
+
+    fn expand(&mut self, node: usize, optional: bool) {
+        // The symbols of a DLL are its own, so what a trusted one needs doesn't matter.
+        if self.host.format == Format::Pe && self.nodes[node].trusted {
+            return;
+        }
+        let library = Rc::clone(&self.nodes[node].library);
+        for needed in library.binary.needed.iter().filter(|needed| optional || !needed.optional) {
+            self.connect(node, &needed.name, optional);
+        }
+        if self.host.format == Format::Pe {
+            pe::follow_forwarders(self, node, optional);
+        }
+    }
+
+    fn connect(&mut self, needer: usize, name: &str, optional: bool) -> Link {
+        if let Some(link) = self.link(needer, name) {
+            return link;
+        }
+        let link = self.locate(needer, name, optional);
+        self.nodes[needer].links.push((name.to_owned(), link));
+        link
+    }
+
+    fn locate(&mut self, needer: usize, name: &str, optional: bool) -> Link {
+        let provided = match self.host.format {
+            Format::Elf => elf::provided(self, name),
+            Format::Pe => pe::provided(self, name),
+            Format::MachO => macho::provided(self, name),
+        };
+        if let Some(link) = provided.or_else(|| self.already_mapped(needer, name, optional)) {
+            return link;
+        }
+        if self.nodes.len() + self.gaps.len() >= MOST_LINKS {
+            return Link::Opaque;
+        }
+        let search = self.search(needer, name);
+        let mut cause = if search.has_unseen_places { Cause::Unseen } else { Cause::Absent };
+        'search: for route in &search.routes {
+            for path in &route.files {
+                match self.files.open(path, self.host.arch) {
+                    Ok(library) if self.fits(&library) => {
+                        return self.map(needer, name, library, &route.label, optional);
+                    }
+                    Ok(library) if self.may_be_hybrid(&library) => return Link::Opaque,
+                    Ok(library) if library.binary.format == self.host.format => {}
+                    Ok(library) => {
+                        cause = Cause::Unfit(path.clone(), Rc::new(of_other_format(&library)));
+                        break 'search;
+                    }
+                    Err(error) => match &*error {
+                        ReadError::TooLarge => return Link::Opaque,
+                        ReadError::Io(error) if self.abandons_route(error.kind()) => break,
+                        ReadError::Io(_) => {}
+                        // dyld tries the next place after any fault; the others give up.
+                        _ if self.host.format == Format::MachO => {}
+                        _ => {
+                            cause = Cause::Unfit(path.clone(), error);
+                            break 'search;
+                        }
+                    },
+                }
+            }
+        }
+        // A weak dylib or an auxiliary filter is meant to be absent at times; a delay import isn't.
+        if self.nodes[needer].trusted || optional && self.host.format != Format::Pe {
+            return Link::Opaque;
+        }
+        self.gaps.push(Gap { name: name.to_owned(), needer, optional, cause });
+        Link::Gap(self.gaps.len() - 1)
+    }
+
+    /// After a fault such as a link loop, glibc skips the remaining folders of that list.
+    fn abandons_route(&self, fault: ErrorKind) -> bool {
+        matches!(self.host.libc, Some(Libc::Glibc(..)))
+            && !matches!(fault, ErrorKind::NotFound | ErrorKind::PermissionDenied)
+    }
+
+    /// On Windows for ARM, a system DLL that is marked ARM64 also serves x86-64 processes.
+    fn may_be_hybrid(&self, library: &Library) -> bool {
+        (self.host.format, library.binary.arch) == (Format::Pe, Arch::Aarch64)
+            && self.is_system_folder(library.folder())
+    }
+
+    fn is_system_folder(&self, folder: &Path) -> bool {
+        folder.is_absolute() && self.host.system_folders.iter().any(|system| system == folder)
+    }
+
+    /// Loaders match a name against what is mapped before they search. musl alone ignores sonames.
+    fn already_mapped(&mut self, needer: usize, name: &str, optional: bool) -> Option<Link> {
+        let format = self.host.format;
+        let by_soname = self.host.libc != Some(Libc::Musl);
+        let is_named = |other: &str| format.same_name(other, name);
+        if let Some(loaded) = self.host.loaded.iter().find(|l| by_soname && is_named(&l.name)) {
+            return Some(match self.files.open(&loaded.path, self.host.arch) {
+                Ok(library) if self.fits(&library) => {
+                    self.map(needer, name, library, ALREADY_LOADED, optional)
+                }
+                _ => Link::Opaque,
+            });
+        }
+        let known = self.nodes.iter().position(|node| {
+            // A name with a placeholder can mean another file for each library that uses it.
+            let is_relative = name.starts_with("@loader_path") || name.contains('$');
+            let was_asked_for = format == Format::Pe || node.parent.is_some() && !is_relative;
+            was_asked_for && is_named(&node.name)
+                || by_soname && node.library.binary.soname.as_deref().is_some_and(is_named)
+        });
+        if let Some(known) = known {
+            return Some(Link::Node(known));
+        }
+        let packed = self.companions.iter().filter(|other| {
+            is_named(&other.name)
+                || format.same_name(&names::of_path(&other.path), names::leaf(name))
+        });
+        let beside = |other: &&Loaded| other.path.parent() != Some(self.root().folder());
+        let library = self.files.open(&packed.min_by_key(beside)?.path, self.host.arch).ok()?;
+        self.fits(&library).then(|| self.map(needer, name, library, "the same archive", optional))
+    }
+
+    fn map(
+        &mut self,
+        needer: usize,
+        name: &str,
+        library: Rc<Library>,
+        route: &str,
+        optional: bool,
+    ) -> Link {
+        let same_file = |node: &Node| node.library.real_path == library.real_path;
+        if let Some(known) = self.nodes.iter().position(same_file) {
+            return Link::Node(known);
+        }
+        let is_windows = self.host.format == Format::Pe && windows_dlls::is_system(name);
+        // The JVM binds lazily, so what a loaded root brought in may still lack symbols.
+        let root_is_loaded = self.host.loaded.iter().any(|other| other.path == self.root().path);
+        let trusted = is_windows || route == ALREADY_LOADED && !root_is_loaded;
+        self.nodes.push(Node {
+            library,
+            name: name.to_owned(),
+            parent: Some(needer),
+            route: route.to_owned(),
+            trusted: trusted || self.nodes[needer].trusted,
+            optional,
+            links: Vec::new(),
+        });
+        Link::Node(self.nodes.len() - 1)
+    }
+
+    /// Adds the routes that a user controls: the environment variable, then the added folders.
+    fn add_listed(&self, search: &mut Search, files_in: impl Fn(&[PathBuf]) -> Vec<PathBuf>) {
+        let variable = self.host.format.path_variable();
+        match &self.host.library_path {
+            Some(folders) => search.add(list_label(variable, folders), files_in(folders)),
+            None if !self.is_foreign => search.add(format!("{variable} (unset)"), []),
+            None => {}
+        }
+        let added = &self.explainer.added;
+        if !added.is_empty() {
+            search.add(list_label("--path", added), files_in(added));
+        }
+    }
+
+    /// The loader's idea of a library's folder. The JVM resolves links in the path that it loads.
+    fn origin(&self, node: &Node) -> PathBuf {
+        let path = if node.parent.is_none() { &node.library.real_path } else { &node.library.path };
+        path.parent().unwrap_or(path).to_owned()
+    }
+
+    /// The running program, whose own run path the loader also searches.
+    fn program(&self) -> Option<Rc<Library>> {
+        self.files.open(self.host.program.as_deref()?, self.host.arch).ok()
+    }
+}
+
+pub(crate) const ALREADY_LOADED: &str = "already loaded";
+
+fn of_other_format(library: &Library) -> ReadError {
+    ReadError::NotBinary(match library.binary.format {
+        Format::Elf => "a file for Linux",
+        Format::Pe => "a file for Windows",
+        Format::MachO => "a file for macOS",
+    })
+}
+
+/// Names a list of folders, in full if it is short.
+fn list_label(name: &str, folders: &[impl AsRef<Path>]) -> String {
+    let all: Vec<_> = folders.iter().map(|folder| folder.as_ref().to_string_lossy()).collect();
+    match all.join(", ") {
+        text if text.len() <= 120 => format!("{name} ({text})"),
+        _ => format!("{name} ({} folders)", folders.len()),
+    }
+}
