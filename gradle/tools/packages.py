@@ -1,10 +1,12 @@
-"""Installs from PyPI and conda-forge into the tools cache."""
+"""Installs from PyPI, conda-forge and crates.io into the tools cache."""
 
 import re
 import sys
 from pathlib import Path
 
 from tools_cache import HERE, PrerequisiteMissingError, cached, locked, require, run
+
+QUIET_AS_ROOT = {"PIP_ROOT_USER_ACTION": "ignore"}
 
 
 def short_name(spec: str) -> str:
@@ -30,7 +32,7 @@ def wheel(*arguments: str) -> Path:
 
     def install(folder: Path) -> None:
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps"]
-        run(*pip, "--only-binary=:all:", "--target", folder, *arguments)
+        run(*pip, "--only-binary=:all:", "--target", folder, *arguments, env=QUIET_AS_ROOT)
 
     return cached(f"wheel-{short_name(arguments[-1])}", arguments, install)
 
@@ -43,6 +45,17 @@ def conda(*arguments: str) -> Path:
         # Its package cache doesn't stand two installs at once.
         with locked("micromamba"):
             channel = ["--override-channels", "-c", "conda-forge"]
-            run(micromamba, "create", "--quiet", "--yes", "-p", folder, *channel, *arguments)
+            run(micromamba, "create", "--yes", "-p", folder, *channel, *arguments)
 
     return cached(f"conda-{short_name(arguments[-1])}", arguments, install)
+
+
+def crate(name: str, version: str) -> Path:
+    """A crate's program. It is left unoptimised, since compiling it costs more than running it."""
+
+    def install(folder: Path) -> None:
+        cargo = require("cargo", "https://rustup.rs")
+        options = ["--quiet", "--locked", "--debug", "--version", version, "--root"]
+        run(cargo, "install", *options, folder, name, env={"CARGO_PROFILE_DEV_DEBUG": "false"})
+
+    return cached(f"crate-{name}", [version], install) / "bin" / name

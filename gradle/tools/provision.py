@@ -5,9 +5,13 @@ usage: provision.py REQUEST
   python                 an interpreter with NumPy, ruff and mypy
   python-models          one with ONNX Runtime, tokenizers, safetensors, huggingface_hub, Pillow
   python-torch           one with PyTorch
+  python-binaries        one with LIEF
   jdk VERSION            the home of a JDK
   windows-jdk            the home of a JDK for Windows
   wine-prefix            a Wine prefix in which Rust programs run
+  aarch64-root           a root for qemu-aarch64 -L, with a Java home in ./java
+  old-glibc-root         a root with glibc 2.17 for x86-64
+  zig, cbindgen, actionlint
   conda [OPTION] SPEC..  an environment from conda-forge: conda --no-deps cuda-nvrtc=12.4
   wheel [OPTION] SPEC..  unpacked wheels: wheel --platform win_amd64 onnxruntime-gpu==1.20.1
 
@@ -15,14 +19,14 @@ The cache is $TENON_TOOLS, by default ~/.cache/tenon-dev.
 Exit status 3 means that the host lacks a program that the request needs.
 """
 
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import packages
 import runtimes
-from tools_cache import PrerequisiteMissingError
+import toolchain
+from tools_cache import run_main
 
 REQUESTS: dict[str, Callable[..., Path]] = {
     "python": lambda: packages.venv("python"),
@@ -30,9 +34,15 @@ REQUESTS: dict[str, Callable[..., Path]] = {
     "python-torch": lambda: (
         packages.conda("python=3.12", "numpy", "safetensors", "pytorch-cpu=2.13") / "bin/python"
     ),
+    "python-binaries": lambda: packages.venv("python-binaries"),
     "jdk": runtimes.jdk,
     "windows-jdk": runtimes.windows_jdk,
     "wine-prefix": runtimes.wine_prefix,
+    "aarch64-root": runtimes.aarch64_root,
+    "old-glibc-root": runtimes.old_glibc_root,
+    "zig": toolchain.zig,
+    "cbindgen": lambda: packages.crate("cbindgen", "0.29.4"),
+    "actionlint": lambda: packages.conda("--no-deps", "actionlint=1.7.12") / "bin/actionlint",
     "conda": packages.conda,
     "wheel": packages.wheel,
 }
@@ -42,16 +52,9 @@ def main(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in REQUESTS:
         print(__doc__, file=sys.stderr)
         return 0 if arguments == ["--help"] else 2
-    try:
-        print(REQUESTS[arguments[0]](*arguments[1:]))
-    except PrerequisiteMissingError as error:
-        print(error, file=sys.stderr)
-        return 3
-    except subprocess.CalledProcessError as error:
-        print(f"Installing {' '.join(arguments)} failed: {error}", file=sys.stderr)
-        return 1
+    print(REQUESTS[arguments[0]](*arguments[1:]))
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    run_main(main)

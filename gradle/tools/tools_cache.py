@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 HERE = Path(__file__).resolve().parent
 ROOT = Path(os.environ.get("TENON_TOOLS") or Path.home() / ".cache" / "tenon-dev").absolute()
@@ -73,3 +74,14 @@ def cached(name: str, recipe: Sequence[str], install: Callable[[Path], None]) ->
                 install(folder)
                 marker.write_text("\n".join(recipe) + "\n")
     return folder
+
+
+def run_main(main: Callable[[list[str]], int]) -> NoReturn:
+    """Runs a script. What the host lacks, or a step that failed, is told without a traceback."""
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except PrerequisiteMissingError as error:
+        print(error, file=sys.stderr)
+        sys.exit(3)
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"{' '.join(map(str, error.cmd))} failed with status {error.returncode}")

@@ -1,0 +1,1 @@
+//! The C functions that find and preload CUDA.
