@@ -55,6 +55,36 @@ const char *tenon_version(void);
 void tenon_string_free(char *string);
 
 /**
+ * Lists the CUDA toolkit libraries on this machine, loading none. The output is a report in JSON
+ * whose field "installs" holds them. Like the other CUDA functions, it reads TENON_CUDA_PATH,
+ * TENON_CUDA_DRIVER and TENON_CUDA_VERSION anew at each call.
+ *
+ * # Safety
+ * `output` is NULL or may be written.
+ */
+int32_t tenon_cuda_installs(char **output);
+
+/**
+ * Loads one coherent set of CUDA libraries for good, so that libraries loaded later find them.
+ * `components` is a list such as "cublas,cudnn:9"; `versions` is a range of CUDA releases such as
+ * ">=11.8,<13", or NULL for any. The output is a report in JSON: on TENON_OK its field "loaded"
+ * holds the files, and on TENON_FOUND_ERROR its findings say why nothing was loaded.
+ *
+ * # Safety
+ * Each string is NULL or ends in NUL. `output` is NULL or may be written.
+ */
+int32_t tenon_cuda_preload(const char *components, const char *versions, char **output);
+
+/**
+ * Like tenon_cuda_preload, for the CUDA libraries that the native library at `path` needs.
+ * That library itself is only read.
+ *
+ * # Safety
+ * `path` is NULL or ends in NUL. `output` is NULL or may be written.
+ */
+int32_t tenon_cuda_preload_for(const char *path, char **output);
+
+/**
  * Checks that the library works on this machine's CPU.
  *
  * Returns TENON_OK, or TENON_FOUND_ERROR if a result is wrong. The output has a line for each

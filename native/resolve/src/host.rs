@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use tenon_linkage::{Arch, Binary, Format, Loaded, ld_cache, open_regular, search_path};
 
+use crate::table::Name;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Os {
     Linux,
@@ -94,6 +96,18 @@ impl Host {
             add("system folders", system.map(|folder| self.path(folder)).into());
         }
         folders
+    }
+
+    /// The first toolkit library that was loaded under each name, by its real path.
+    pub fn loaded_libraries(&self) -> Vec<Loaded> {
+        let mut first: Vec<Loaded> = Vec::new();
+        for Loaded { name, path } in self.loaded.iter().filter(|it| Name::parse(&it.name).is_some())
+        {
+            if !first.iter().any(|earlier| earlier.name.eq_ignore_ascii_case(name)) {
+                first.push(Loaded { name: name.clone(), path: real_path(path) });
+            }
+        }
+        first
     }
 
     /// Whether a process here can load `binary`.

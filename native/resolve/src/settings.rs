@@ -5,6 +5,12 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use tenon_linkage::{Finding, Report, code};
 
+use crate::choose::Limit;
+use crate::version::Span;
+
+pub(crate) const PATH_SETTING: &str = "tenon.cuda.path";
+const VERSION_SETTING: &str = "tenon.cuda.version";
+
 /// The settings of one attempt. The JVM passes them down as JSON, since it has system properties
 /// as well as the environment.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -16,8 +22,16 @@ pub struct Settings {
     pub driver: Option<String>,
     /// `tenon.cuda.version`: which toolkits may be used.
     pub version: Option<String>,
-    /// The folders into which the class path's redistributable jars were extracted.
-    pub jars: Vec<PathBuf>,
+    /// The class path's redistributable jars, extracted.
+    pub jars: Vec<Jar>,
+}
+
+/// The libraries of one redistributable jar.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Jar {
+    pub folder: PathBuf,
+    /// The CUDA release in the jar's name.
+    pub cuda: Option<String>,
 }
 
 impl Settings {
@@ -41,4 +55,29 @@ impl Settings {
             jars: Vec::new(),
         }
     }
+
+    pub(crate) fn limit(&self) -> Result<Option<Limit>, Finding> {
+        let Some(text) = &self.version else { return Ok(None) };
+        let allowed = Span::parse(text)
+            .map_err(|why| invalid(VERSION_SETTING, &format!("is \"{text}\", but {why}")))?;
+        Ok(Some(Limit { allowed, source: VERSION_SETTING }))
+    }
+
+    /// The folders of `tenon.cuda.path`. A relative one was asked for, so it is honoured; an empty
+    /// one doesn't stand for the working directory.
+    pub(crate) fn roots(&self) -> Result<Option<Vec<PathBuf>>, Finding> {
+        let Some(list) = &self.path else { return Ok(None) };
+        let entries = std::env::split_paths(list).filter_map(|entry| {
+            let root = std::path::absolute(entry.to_str()?.trim().trim_matches('"')).ok()?;
+            let problem = format!("names {}, which is not a folder", root.display());
+            Some(if root.is_dir() { Ok(root) } else { Err(invalid(PATH_SETTING, &problem)) })
+        });
+        entries.collect::<Result<_, _>>().map(Some)
+    }
+}
+
+fn invalid(setting: &str, problem: &str) -> Finding {
+    let variable = setting.to_uppercase().replace('.', "_");
+    Finding::error(code::SETTING_INVALID, format!("{setting} {problem}"))
+        .fix(format!("correct {setting} (or {variable}), or leave it unset"))
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use tenon_linkage::Finding;
+
 pub trait Watch {
     /// The code of `file` is about to run, until the next call of either method.
     fn enter(&mut self, file: &Path);
@@ -10,7 +12,7 @@ pub trait Watch {
     fn leave(&mut self);
 
     /// What `file` did to an earlier probe, if it must not be run again.
-    fn misdeed(&self, file: &Path) -> Option<&str>;
+    fn misdeed(&self, file: &Path) -> Option<&Finding>;
 }
 
 pub(crate) struct Unwatched;
@@ -20,7 +22,7 @@ impl Watch for Unwatched {
 
     fn leave(&mut self) {}
 
-    fn misdeed(&self, _: &Path) -> Option<&str> {
+    fn misdeed(&self, _: &Path) -> Option<&Finding> {
         None
     }
 }

@@ -32,6 +32,8 @@ impl Scene<'_> {
             )
             .fix("end the process that holds it (nvidia-smi lists it), or pick another GPU with tenon.device")
             .fix("to let processes share it: nvidia-smi --compute-mode=DEFAULT, as root"),
+            2 => Finding::error(code::DEVICE_BUSY, format!("The GPU has too little free memory for {call}"))
+                .fix("end the processes that fill it (nvidia-smi lists them), or pick another GPU with tenon.device"),
             NO_DEVICE | 101 => self.no_device(),
             209 => Finding::error(code::GPU_UNSUPPORTED, "The kernel was compiled for another GPU")
                 .fix("compile it for this GPU's architecture, or supply PTX"),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tenon_linkage::{Binary, Finding, code};
 
-use super::kernel::{Kernel, WSL_FOLDER, driver_version};
+use super::kernel::{WSL_FOLDER, driver_version};
 use crate::host::{Host, Os, file_name, list, multiarch_folder, real_path};
 use crate::version::{Release, Version};
 
@@ -22,7 +22,7 @@ pub(crate) struct DriverFile {
 }
 
 impl DriverFile {
-    fn new(path: PathBuf, route: &'static str) -> Self {
+    pub fn new(path: PathBuf, route: &'static str) -> Self {
         let real = real_path(&path);
         let version = match file_name(&real).strip_prefix("libcuda.so.") {
             Some(suffix) => driver_version(suffix),
@@ -55,7 +55,7 @@ impl DriverFile {
     }
 
     /// Whether this is one of NVIDIA's Linux drivers, and its PTX compiler is nowhere to be found.
-    pub fn lacks_ptx_compiler(&self, host: &Host) -> bool {
+    pub(super) fn lacks_ptx_compiler(&self, host: &Host) -> bool {
         let folders = host.loader_folders(|name| name.starts_with(PTX_COMPILER));
         host.os == Os::Linux
             && self.version.is_some()
@@ -84,7 +84,7 @@ pub(crate) fn soname(os: Os) -> &'static str {
     if os == Os::Windows { "nvcuda.dll" } else { "libcuda.so.1" }
 }
 
-fn is_driver_name(name: &str) -> bool {
+pub(crate) fn is_driver_name(name: &str) -> bool {
     name.starts_with("libcuda.so") || name.eq_ignore_ascii_case("nvcuda.dll")
 }
 
@@ -113,9 +113,10 @@ pub(super) fn named(setting: &str, os: Os) -> Result<DriverFile, Finding> {
 }
 
 /// The places that drivers are installed in but that the loader may not know.
-pub(super) fn usual_folders(os: Os) -> Vec<String> {
+pub(crate) fn usual_folders(host: &Host) -> Vec<PathBuf> {
     let (debian, nixos) = (multiarch_folder(), "/run/opengl-driver/lib".into());
     let folders = [
+        WSL_FOLDER.into(),
         "/usr/local/nvidia/lib64".into(),
         "/.singularity.d/libs".into(),
         nixos,
@@ -123,11 +124,11 @@ pub(super) fn usual_folders(os: Os) -> Vec<String> {
         format!("{debian}/nvidia"),
         format!("{debian}/tegra"),
     ];
-    if os == Os::Linux { folders.into() } else { Vec::new() }
+    if host.os == Os::Linux { folders.map(|folder| host.path(&folder)).into() } else { Vec::new() }
 }
 
 /// Every distinct file, in the order in which the system's loader would meet them.
-pub(super) fn search(host: &Host, kernel: &Kernel) -> Vec<DriverFile> {
+pub(super) fn search(host: &Host) -> Vec<DriverFile> {
     let loaded = host.loaded.iter().filter(|it| it.name.eq_ignore_ascii_case(soname(host.os)));
     let mut found: Vec<_> = loaded.map(|it| (it.path.clone(), "already loaded")).collect();
     let mut add = |folder: &Path, route| {
@@ -136,11 +137,9 @@ pub(super) fn search(host: &Host, kernel: &Kernel) -> Vec<DriverFile> {
     for folder in host.loader_folders(is_driver_name) {
         add(&folder.path, folder.route);
     }
-    if kernel.wsl {
-        add(&host.path(WSL_FOLDER), "WSL");
-    }
-    for folder in usual_folders(host.os) {
-        add(&host.path(&folder), "usual places");
+
+    for folder in usual_folders(host) {
+        add(&folder, "usual places");
     }
 
     let mut files: Vec<DriverFile> = Vec::new();

@@ -29,6 +29,15 @@ pub(crate) struct Located {
     pub passed_over: Vec<Finding>,
 }
 
+impl Located {
+    /// A driver starts without its PTX compiler, and fails at the first kernel.
+    pub fn lacks_ptx_compiler(&self, host: &Host) -> Option<Finding> {
+        let (file, _) = self.identity.as_ref().filter(|(file, _)| file.lacks_ptx_compiler(host))?;
+        let scene = Scene { host, kernel: &Kernel::of(host), file };
+        Some(scene.with_driver(scene.no_ptx_compiler()))
+    }
+}
+
 struct Refusal {
     finding: Finding,
     identity: Option<(DriverFile, Release)>,
@@ -41,7 +50,7 @@ pub(crate) fn locate(settings: &Settings, host: &Host, watch: &mut dyn Watch) ->
     let files = match settings.driver.as_ref().map(|setting| find::named(setting, host.os)) {
         Some(Ok(file)) => vec![file],
         Some(Err(finding)) => return failed(finding),
-        None => find::search(host, &kernel),
+        None => find::search(host),
     };
 
     let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);

@@ -15,15 +15,16 @@ use tenon_linkage::{Finding, Report, code};
 
 pub use api::Gpu;
 use diagnose::Scene;
-pub(crate) use find::DriverFile;
+pub(crate) use find::{DriverFile, is_driver_name, soname, usual_folders as usual_driver_folders};
 pub(crate) use kernel::Kernel;
-pub(crate) use locate::locate;
+pub(crate) use locate::{Located, locate};
 pub use results::{is_sticky, result_name};
 
 use crate::host::Host;
 use crate::os::Mapped;
 use crate::settings::Settings;
 use crate::version::Release;
+use crate::watch::{Unwatched, Watch};
 
 /// What Tenon's own backend needs: driver 470, and Maxwell.
 const OLDEST_DRIVER: Release = Release::new(11, 4);
@@ -55,7 +56,7 @@ pub fn open_driver(settings: &Settings) -> Result<&'static Driver, Report> {
             _ => Ok(driver),
         };
     }
-    let located = locate(settings, &host, &mut crate::watch::Unwatched);
+    let located = locate(settings, &host, &mut Unwatched);
     let driver = located.driver?;
     for finding in located.passed_over {
         log::info!("passed over a driver: {}", finding.summary);
@@ -102,7 +103,31 @@ impl Driver {
         Scene { host: &host, kernel: &Kernel::of(&host), file: &self.file }.result(call, result)
     }
 
-    fn check_age(&self, host: &Host) -> Result<(), Finding> {
+    pub(crate) fn file(&self) -> &DriverFile {
+        &self.file
+    }
+
+    /// What keeps each GPU from running Tenon's kernels. A context takes time and memory, so one is
+    /// tried only on the first GPU and on those that admit a single process.
+    pub(crate) fn gpu_faults(&self, watch: &mut dyn Watch) -> Vec<Finding> {
+        let fault = |gpu: &Gpu| {
+            if let Err(mut report) = self.gpu(gpu.ordinal) {
+                return report.findings.pop();
+            }
+            if gpu.ordinal > 0 && gpu.mode == "default" {
+                return None;
+            }
+            watch.enter(&self.file.real);
+            let tried = api::try_context(self.library, gpu.ordinal);
+            watch.leave();
+            let Err(api::Failure::Returned(call, result)) = tried else { return None };
+            let about = format!("cuda:{} {}, {} mode", gpu.ordinal, gpu.name, gpu.mode);
+            Some(self.finding(call, result).evidence("gpu", about))
+        };
+        self.gpus.iter().filter_map(fault).collect()
+    }
+
+    pub(crate) fn check_age(&self, host: &Host) -> Result<(), Finding> {
         if self.cuda >= OLDEST_DRIVER {
             return Ok(());
         }

@@ -1,4 +1,9 @@
-//! What is known of CUDA: its releases and its libraries.
+//! What is known of CUDA: its releases, its libraries, and their names.
 
+mod components;
+mod names;
 mod releases;
 
+pub use components::Component;
+pub(crate) use components::Numbering;
+pub(crate) use names::Name;

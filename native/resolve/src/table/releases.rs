@@ -72,6 +72,28 @@ impl Release {
         self.row().map(|row| row.ptx)
     }
 
+    pub(crate) fn is_past_table(self) -> bool {
+        RELEASES.last().is_some_and(|last| self > last.release)
+    }
+
+    /// Whether a driver for this release compiles this version of PTX. One that the table lacks
+    /// is left to answer for itself.
+    pub(crate) fn reads_ptx(self, ptx: Release) -> bool {
+        self.ptx().is_none_or(|newest| ptx <= newest)
+    }
+
+    /// Whether a driver for this release compiles the PTX that `toolkit` writes.
+    pub(crate) fn reads_ptx_of(self, toolkit: Release) -> bool {
+        toolkit <= self || self.ptx().is_some_and(|newest| Some(newest) == toolkit.ptx())
+    }
+
+    /// The newest release that suits a driver and a GPU, if either sets a bound.
+    pub(crate) fn newest_for(driver: Option<Release>, sm: Option<u32>) -> Option<Release> {
+        let dropped = RELEASES.iter().position(|row| sm.is_some_and(|sm| sm < *row.sm.start()));
+        let for_gpu = dropped.map(|index| RELEASES[index.saturating_sub(1)].release);
+        driver.into_iter().chain(for_gpu).min()
+    }
+
     /// The first release whose driver compiles this version of PTX.
     pub(crate) fn introducing_ptx(ptx: Release) -> Option<Release> {
         RELEASES.iter().find(|row| row.ptx >= ptx).map(|row| row.release)
@@ -84,8 +106,8 @@ impl Release {
     /// Whether it has machine code for this GPU. A release newer than the table is trusted to.
     pub(crate) fn knows_sm(self, sm: u32) -> bool {
         let row = self.nearest_row();
-        let is_newer_than_table = RELEASES.last().is_some_and(|last| self > last.release);
-        sm >= *row.sm.start() && (is_newer_than_table || sm / 10 <= row.sm.end() / 10)
+
+        sm >= *row.sm.start() && (self.is_past_table() || sm / 10 <= row.sm.end() / 10)
     }
 
     /// The oldest driver release that runs this one's libraries: since CUDA 11, any of its major.

@@ -3,6 +3,9 @@ package dev.tenon.internal.doctor;
 import dev.tenon.internal.cli.Command;
 import dev.tenon.internal.cli.Invocation;
 import dev.tenon.internal.cli.UsageException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The {@code doctor} command. */
 public final class DoctorCommand implements Command {
@@ -21,11 +24,37 @@ public final class DoctorCommand implements Command {
 
   @Override
   public String usage() {
-    return "[--json]";
+    return String.join(
+        "\n",
+        "[--require NAME].. [--timeout SECONDS] [--json]",
+        "",
+        "  --require NAME     make it an error if NAME can't be used: cuda (a GPU and its driver),",
+        "                     " + String.join(", ", Doctor.COMPONENTS) + ";",
+        "                     a suffix, as in cudnn:9, asks for that version",
+        "  --timeout SECONDS  how long a CUDA library may take to answer (default "
+            + Doctor.PATIENCE.toSeconds()
+            + ")");
   }
 
   @Override
   public int run(Invocation invocation) throws UsageException {
-    throw new UsageException("this build does not have the command");
+    List<String> required = new ArrayList<>();
+    for (String names : invocation.options("--require")) {
+      required.addAll(List.of(names.split(",", -1)));
+    }
+    Duration patience = Doctor.PATIENCE;
+    for (String seconds : invocation.options("--timeout")) {
+      if (!seconds.matches("[1-9]\\d{0,5}")) {
+        throw new UsageException("--timeout takes a whole number of seconds, not " + seconds);
+      }
+      patience = Duration.ofSeconds(Long.parseLong(seconds));
+    }
+    invocation.operands(0, 0);
+    try {
+      Doctor.checkNames(required);
+    } catch (IllegalArgumentException e) {
+      throw new UsageException("--require: " + e.getMessage());
+    }
+    return invocation.print(Doctor.examine(required, patience));
   }
 }

@@ -21,7 +21,8 @@ public final class NvidiaHardware {
   }
 
   static boolean presentUnder(File root) {
-    for (String sign : new String[] {"dev/nvidiactl", "proc/driver/nvidia", "usr/lib/wsl/lib/libcuda.so.1"}) {
+    for (String sign :
+        new String[] {"dev/nvidiactl", "proc/driver/nvidia", "usr/lib/wsl/lib/libcuda.so.1"}) {
       if (new File(root, sign).exists()) {
         return true;
       }
