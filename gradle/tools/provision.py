@@ -11,7 +11,8 @@ usage: provision.py REQUEST
   wine-prefix            a Wine prefix in which Rust programs run
   aarch64-root           a root for qemu-aarch64 -L, with a Java home in ./java
   old-glibc-root         a root with glibc 2.17 for x86-64
-  zig, cbindgen, actionlint
+  rust, zig              the cross toolchain
+  cbindgen, actionlint
   conda [OPTION] SPEC..  an environment from conda-forge: conda --no-deps cuda-nvrtc=12.4
   wheel [OPTION] SPEC..  unpacked wheels: wheel --platform win_amd64 onnxruntime-gpu==1.20.1
 
@@ -40,6 +41,7 @@ REQUESTS: dict[str, Callable[..., Path]] = {
     "wine-prefix": runtimes.wine_prefix,
     "aarch64-root": runtimes.aarch64_root,
     "old-glibc-root": runtimes.old_glibc_root,
+    "rust": toolchain.rust,
     "zig": toolchain.zig,
     "cbindgen": lambda: packages.crate("cbindgen", "0.29.4"),
     "actionlint": lambda: packages.conda("--no-deps", "actionlint=1.7.12") / "bin/actionlint",

@@ -4,7 +4,10 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
 /** Tools from the tools cache, installed on first use by gradle/tools/provision.py. */
@@ -23,6 +26,19 @@ public final class Tools {
       System.err.println("Skipped: " + reason);
       Assumptions.abort(reason);
     }
+  }
+
+  /** A program from the PATH, which the test {@linkplain #require requires}. */
+  public static Path program(String name) {
+    Optional<Path> found =
+        Pattern.compile(File.pathSeparator)
+            .splitAsStream(System.getenv("PATH"))
+            .flatMap(folder -> Stream.of(new File(folder, name), new File(folder, name + ".exe")))
+            .filter(file -> file.isFile() && file.canExecute())
+            .map(File::toPath)
+            .findFirst();
+    require(found.isPresent(), name + " is not on the PATH; .ci/run lists the packages to install");
+    return found.orElseThrow();
   }
 
   /** Python with NumPy. */
