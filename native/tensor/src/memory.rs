@@ -1,0 +1,228 @@
+//! Counts the bytes in a device's tensors, keeps them under a limit, and prompts the garbage
+//! collector, which can't see them.
+
+use std::cell::Cell;
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
+
+use crate::{Error, Result};
+
+/// Growth since the last collection that prompts the next; or half of what that left, if more.
+const COLLECTION_STEP: usize = 256 << 20;
+
+/// Small tensors are counted per group of threads, which share no cache line, until this much has
+/// added up. The limit can be passed by that much for each group.
+const BATCH: isize = 32 << 10;
+pub const STRIPES: usize = 32;
+
+/// Frees forgotten tensors, and returns whether it tried. It may decline, to limit its rate, unless
+/// the argument is `None`; else that is the growth in bytes since the last collection.
+pub type Collector = fn(Option<usize>) -> bool;
+
+static COLLECTOR: OnceLock<Collector> = OnceLock::new();
+
+/// The collector drops storage, on this thread and others: hold no lock while reserving.
+pub fn set_collector(collector: Collector) {
+    COLLECTOR.get_or_init(|| collector);
+}
+
+/// Frees forgotten tensors now, as when a device turns out to be full before its limit.
+pub fn collect() -> bool {
+    COLLECTOR.get().is_some_and(|collector| collector(None))
+}
+
+/// A number below [`STRIPES`] that stays with this thread, and differs between neighbours.
+#[inline]
+pub fn stripe() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static STRIPE: Cell<usize> = const { Cell::new(STRIPES) });
+    STRIPE.with(|stripe| {
+        if stripe.get() == STRIPES {
+            stripe.set(NEXT.fetch_add(1, Relaxed) % STRIPES);
+        }
+        stripe.get()
+    })
+}
+
+/// Bytes on one device.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// In live tensors.
+    pub held: usize,
+    /// Free, and kept for reuse.
+    pub pooled: usize,
+    pub limit: usize,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Counter(AtomicIsize);
+
+pub struct Budget {
+    device: String,
+    limit: usize,
+    total: Counter,
+    unbatched: [Counter; STRIPES],
+    /// What the last collection left. Freeing doesn't lower it, or a loop that closes its tensors
+    /// would prompt a collection each time round.
+    baseline: AtomicUsize,
+}
+
+/// Counted bytes, given back on drop.
+pub struct Reservation {
+    budget: &'static Budget,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(device: impl Into<String>, limit: usize) -> Self {
+        Self {
+            device: device.into(),
+            limit: limit.min(isize::MAX as usize >> 12),
+            total: Counter::default(),
+            unbatched: Default::default(),
+            baseline: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    pub fn held(&self) -> usize {
+        let counters = self.unbatched.iter().chain([&self.total]);
+        counters.map(|counter| counter.0.load(Relaxed)).sum::<isize>().max(0) as usize
+    }
+
+    /// Counts `bytes`, collecting garbage first when it is time or when they don't fit.
+    #[inline]
+    pub fn reserve(&'static self, bytes: usize) -> Result<Reservation> {
+        if bytes > self.limit {
+            return Err(self.shortage(bytes, Cause::Limit));
+        }
+        let total = self.add(bytes as isize);
+        let reservation = Reservation { budget: self, bytes };
+        if total.is_some_and(|total| !self.make_room(total)) {
+            drop(reservation);
+            return Err(self.shortage(bytes, Cause::Limit));
+        }
+        Ok(reservation)
+    }
+
+    /// The error for when the system or the device refuses `wanted` bytes that the limit allows.
+    pub fn refused(&self, wanted: usize) -> Error {
+        self.shortage(wanted, Cause::Refused)
+    }
+
+    /// Returns the new total, unless the change was small enough to stay in this thread's stripe.
+    #[inline]
+    fn add(&self, mut change: isize) -> Option<usize> {
+        if change.abs() < BATCH {
+            let stripe = &self.unbatched[stripe()].0;
+            if (stripe.fetch_add(change, Relaxed) + change).abs() < BATCH {
+                return None;
+            }
+            change = stripe.swap(0, Relaxed);
+        }
+        Some((self.total.0.fetch_add(change, Relaxed) + change).max(0) as usize)
+    }
+
+    fn make_room(&self, total: usize) -> bool {
+        let baseline = self.baseline.load(Relaxed);
+        let growth = total.saturating_sub(baseline);
+        let full = total > self.limit;
+        if full || growth > COLLECTION_STEP.max(baseline / 2) {
+            let request = (!full).then_some(growth);
+            if COLLECTOR.get().is_some_and(|collector| collector(request)) {
+                self.baseline.store(self.held(), Relaxed);
+            }
+        }
+        !full || self.held() <= self.limit
+    }
+
+    #[cold]
+    fn shortage(&self, wanted: usize, cause: Cause) -> Error {
+        let (device, held, allowed) = (self.device.clone(), self.held(), self.limit);
+        Error::OutOfMemory(Box::new(Shortage { device, wanted, held, allowed, cause }))
+    }
+}
+
+impl Drop for Reservation {
+    #[inline]
+    fn drop(&mut self) {
+        self.budget.add(-(self.bytes as isize));
+    }
+}
+
+#[derive(Debug)]
+enum Cause {
+    Limit,
+    Refused,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub struct Shortage {
+    pub device: String,
+    pub wanted: usize,
+    pub held: usize,
+    pub allowed: usize,
+    cause: Cause,
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [wanted, held, allowed] = [self.wanted, self.held, self.allowed].map(Bytes);
+        write!(f, "out of memory on {}: wanted {wanted}, held {held}, ", self.device)?;
+        write!(f, "allowed {allowed}; ")?;
+        f.write_str(match self.cause {
+            Cause::Limit => "close tensors sooner, or raise the limit (tenon.memory.max)",
+            Cause::Refused => "the system has less than that to give",
+        })
+    }
+}
+
+struct Bytes(usize);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} bytes", self.0)?;
+        match self.0.checked_ilog2().unwrap_or(0) / 10 {
+            0 => Ok(()),
+            unit => {
+                let prefix = char::from(b"KMGTPE"[unit as usize - 1]);
+                write!(f, " ({:.1} {prefix}iB)", self.0 as f64 / (1u64 << (10 * unit)) as f64)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn budget(limit: usize) -> &'static Budget {
+        Box::leak(Box::new(Budget::new("test", limit)))
+    }
+
+    #[test]
+    fn small_reservations_add_up_to_the_limit() {
+        let budget = budget(1 << 20);
+        let held: Vec<_> = (0..100_000).map_while(|_| budget.reserve(100).ok()).collect();
+        assert_eq!(budget.held(), held.len() * 100);
+        assert!(budget.held().abs_diff(1 << 20) <= BATCH as usize + 100, "{}", budget.held());
+        std::thread::spawn(move || drop(held)).join().unwrap();
+        assert_eq!(budget.held(), 0);
+    }
+
+    #[test]
+    fn a_refusal_names_the_three_sizes_and_holds_nothing() {
+        let budget = budget(3 << 20);
+        let _first = budget.reserve(2 << 20).unwrap();
+        let error = budget.reserve(3 << 19).err().unwrap().to_string();
+        let sizes = "wanted 1572864 bytes (1.5 MiB), held 2097152 bytes (2.0 MiB), allowed 3145728";
+        assert!(error.contains(sizes), "{error}");
+        assert_eq!(budget.held(), 2 << 20);
+    }
+}

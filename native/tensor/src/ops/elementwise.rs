@@ -1,0 +1,129 @@
+//! Ops that treat each element alone: promotion and broadcasting.
+
+use super::axes::{Axes, broadcast_shapes};
+use super::{creation, reduce};
+use crate::kernel::{BinaryOp, UnaryOp};
+use crate::table::Rule;
+use crate::{DType, Kernel, Kind, Result, Scalar, Tensor, ensure, invalid};
+
+impl Tensor {
+    #[inline]
+    pub fn unary(&self, op: UnaryOp) -> Result<Self> {
+        let dtype = computes_in(op.rule(), self.dtype(), self.dtype())?;
+        let x = self.cast(dtype)?;
+        self.compute(&Kernel::Unary(op), &[&x], op.rule().gives(dtype), self.shape())
+    }
+
+    #[inline]
+    pub fn binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
+        let dtype = computes_in(op.rule(), self.dtype(), other.dtype())?;
+        if op.rule() == Rule::Test && dtype.is_float() && self.is_integer() && other.is_integer() {
+            return compare_mixed_signs(op, self, other);
+        }
+        let shape = broadcast_shapes(self.shape(), other.shape())?;
+        let (a, b) = (self.cast(dtype)?, other.cast(dtype)?);
+        if op == BinaryOp::Pow && dtype.kind() == Kind::Signed && !shape.contains(&0) {
+            let least = reduce::min(&b, Axes::ALL)?.item::<i64>()?;
+            ensure!(least >= 0, "an integer can't be raised to the negative power {least}");
+        }
+        let (a, b) = (a.broadcast(&shape)?, b.broadcast(&shape)?);
+        self.compute(&Kernel::Binary(op), &[&a, &b], op.rule().gives(dtype), &shape)
+    }
+
+    /// The number takes this tensor's dtype, unless it is of a higher kind.
+    pub fn binary_scalar(&self, op: BinaryOp, number: Scalar) -> Result<Self> {
+        let dtype = computes_in(op.rule(), self.dtype(), number.dtype_beside(self.dtype()))?;
+        if op == BinaryOp::Pow && number.to::<f64>() == 2.0 {
+            return self.cast(dtype)?.unary(UnaryOp::Square);
+        }
+        // A comparison with a number that the dtype can't hold still has an answer.
+        let own = if op.rule() == Rule::Test && !number.fits(dtype) { DType::I64 } else { dtype };
+        self.binary(op, &creation::scalar(self.backend(), own, number)?)
+    }
+
+    pub(crate) fn binary_float(&self, op: BinaryOp, number: f64) -> Result<Self> {
+        self.binary_scalar(op, Scalar::Float(number))
+    }
+
+    pub(crate) fn binary_int(&self, op: BinaryOp, number: i64) -> Result<Self> {
+        self.binary_scalar(op, Scalar::Int(number))
+    }
+
+    /// This tensor where `keep` is true, and `number` elsewhere.
+    pub(crate) fn or_number(&self, keep: &Self, number: f64) -> Result<Self> {
+        select(keep, self, &creation::scalar(self.backend(), self.dtype(), Scalar::Float(number))?)
+    }
+
+    fn is_integer(&self) -> bool {
+        self.dtype().is_integer()
+    }
+}
+
+#[inline]
+fn computes_in(rule: Rule, a: DType, b: DType) -> Result<DType> {
+    rule.computes_in(a, b).ok_or_else(|| invalid!("not defined for {}", a.promote(b)))
+}
+
+/// `uint64` and a signed type promote to `float64`, which can't tell large integers apart.
+#[cold]
+fn compare_mixed_signs(op: BinaryOp, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let signed = if a.dtype() == DType::U64 { b } else { a };
+    let by_sign = a.cast(DType::F64)?.binary(op, b)?;
+    let by_bits = a.cast(DType::U64)?.binary(op, &*b.cast(DType::U64)?)?;
+    select(&signed.binary_int(BinaryOp::Less, 0)?, &by_sign, &by_bits)
+}
+
+pub fn astype(x: &Tensor, dtype: DType) -> Result<Tensor> {
+    Ok(x.cast(dtype)?.into_owned())
+}
+
+/// `where`, which Rust reserves.
+pub fn select(condition: &Tensor, yes: &Tensor, no: &Tensor) -> Result<Tensor> {
+    let dtype = yes.dtype().promote(no.dtype());
+    let shape = broadcast_shapes(&broadcast_shapes(condition.shape(), yes.shape())?, no.shape())?;
+    let (condition, yes, no) = (condition.cast(DType::Bool)?, yes.cast(dtype)?, no.cast(dtype)?);
+    let inputs = [condition.broadcast(&shape)?, yes.broadcast(&shape)?, no.broadcast(&shape)?];
+    condition.compute(&Kernel::Where, &inputs.each_ref().map(|x| &**x), dtype, &shape)
+}
+
+pub fn clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {
+    let raised = min.map_or(Ok(x.clone()), |min| x.binary(BinaryOp::Maximum, min))?;
+    max.map_or(Ok(raised.clone()), |max| raised.binary(BinaryOp::Minimum, max))
+}
+
+pub fn clip_numbers(x: &Tensor, min: Scalar, max: Scalar) -> Result<Tensor> {
+    let (least, greatest) = x.dtype().integer_range().unwrap_or((i128::MIN, i128::MAX));
+    let mut clipped = x.cast(min.dtype_beside(x.dtype()))?.into_owned();
+    // An integer bound beyond the dtype's own does nothing, so it needn't fit.
+    if !matches!(min, Scalar::Int(min) if i128::from(min) <= least) {
+        clipped = clipped.binary_scalar(BinaryOp::Maximum, min)?;
+    }
+    if !matches!(max, Scalar::Int(max) if i128::from(max) >= greatest) {
+        clipped = clipped.binary_scalar(BinaryOp::Minimum, max)?;
+    }
+    Ok(clipped)
+}
+
+/// `|a - b| <= absolute + relative * |b|`; infinities are close to themselves, NaN to nothing.
+pub fn is_close(a: &Tensor, b: &Tensor, relative: f64, absolute: f64) -> Result<Tensor> {
+    use BinaryOp::*;
+    ensure!(
+        relative >= 0.0 && absolute >= 0.0,
+        "tolerances {relative} and {absolute} must be >= 0"
+    );
+    let dtype = a.dtype().promote(b.dtype()).or_float64().widened();
+    let (a, b) = (a.cast(dtype)?, b.cast(dtype)?);
+    let allowed = b.unary(UnaryOp::Abs)?.binary_float(Multiply, relative)?;
+    let allowed = allowed.binary_float(Add, absolute)?;
+    let near = a.binary(Subtract, &b)?.unary(UnaryOp::Abs)?.binary(LessEqual, &allowed)?;
+    near.binary(LogicalAnd, &b.unary(UnaryOp::IsFinite)?)?.binary(LogicalOr, &a.binary(Equal, &b)?)
+}
+
+/// The dtype that holds all of `tensors`, of which there must be one at least.
+pub fn common_dtype(tensors: &[Tensor]) -> Result<DType> {
+    // Floats first, as in NumPy: `int8`, `uint8` and `float16` give `float16` in any order.
+    let (floats, rest): (Vec<_>, Vec<_>) =
+        tensors.iter().map(Tensor::dtype).partition(|dtype| dtype.is_float());
+    let dtype = floats.into_iter().chain(rest).reduce(DType::promote);
+    dtype.ok_or_else(|| invalid!("needs at least one tensor"))
+}

@@ -1,0 +1,114 @@
+//! Reading and writing at positions that a tensor gives. Indices are checked here, not in kernels.
+
+use super::axes::{Axes, broadcast_shapes, joined, resized, resolve_axis};
+use super::reduce;
+use crate::kernel::BinaryOp;
+use crate::{DType, Kernel, Kind, Result, Shape, Tensor, ensure};
+
+/// The least and greatest of some integers, unless there are none.
+fn extent(indices: &Tensor) -> Result<Option<[i128; 2]>> {
+    let dtype = indices.dtype();
+    ensure!(dtype.is_integer(), "indices must be integers, not {dtype}");
+    if indices.is_empty() {
+        return Ok(None);
+    }
+    let value = |extreme: Tensor| -> Result<i128> {
+        let unsigned = dtype.kind() == Kind::Unsigned;
+        Ok(if unsigned { extreme.item::<u64>()?.into() } else { extreme.item::<i64>()?.into() })
+    };
+    let distinct = indices.view(indices.layout().without_repeats());
+    let least = value(reduce::min(&distinct, Axes::ALL)?)?;
+    Ok(Some([least, value(reduce::max(&distinct, Axes::ALL)?)?]))
+}
+
+/// `int64` indices from `-size` up to `size`.
+pub fn checked_indices(indices: &Tensor, axis: usize, size: usize) -> Result<Tensor> {
+    for index in extent(indices)?.into_iter().flatten() {
+        let valid = (-(size as i128)..size as i128).contains(&index);
+        ensure!(valid, "index {index} is out of range for axis {axis} of size {size}");
+    }
+    Ok(indices.cast(DType::I64)?.into_owned())
+}
+
+/// `int64` labels from 0 up to `count`: a negative one is a mistake, not a count from the end.
+pub fn checked_labels(labels: &Tensor, count: usize) -> Result<Tensor> {
+    for label in extent(labels)?.into_iter().flatten() {
+        ensure!(
+            (0..count as i128).contains(&label),
+            "index {label} is out of range for size {count}"
+        );
+    }
+    Ok(labels.cast(DType::I64)?.into_owned())
+}
+
+pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    let axis = resolve_axis(axis, x.rank())?;
+    take_checked(x, &checked_indices(indices, axis, x.shape()[axis])?, axis)
+}
+
+/// The axes of `indices` take the place of `axis`.
+pub(crate) fn take_checked(x: &Tensor, indices: &Tensor, axis: usize) -> Result<Tensor> {
+    let count = indices.len();
+    let upright = indices.with_shape(&resized(&Shape::from_elem(1, x.rank()), axis, count))?;
+    let taken = gather_checked(x, &upright, axis)?;
+    let (before, after) = (&x.shape()[..axis], &x.shape()[axis + 1..]);
+    taken.with_shape(&joined(&joined(before, indices.shape()), after))
+}
+
+pub fn take_along_axis(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    ensure!(x.rank() == indices.rank(), "the indices must have as many axes as the tensor");
+    let axis = resolve_axis(axis, x.rank())?;
+    gather_checked(x, &checked_indices(indices, axis, x.shape()[axis])?, axis)
+}
+
+/// The two have one rank, and broadcast on the other axes.
+pub(crate) fn gather_checked(x: &Tensor, indices: &Tensor, axis: usize) -> Result<Tensor> {
+    let shape = broadcast_shapes(&resized(x.shape(), axis, 1), indices.shape())?;
+    let source = x.broadcast(&resized(&shape, axis, x.shape()[axis]))?;
+    x.compute(&Kernel::Gather { axis }, &[&source, &*indices.broadcast(&shape)?], x.dtype(), &shape)
+}
+
+/// A copy of `x` with `values`, of its dtype, put or added at these row-major positions.
+pub(crate) fn scatter_flat(
+    x: &Tensor,
+    positions: &Tensor,
+    values: &Tensor,
+    add: bool,
+) -> Result<Tensor> {
+    let dtype = match x.dtype() {
+        DType::Bool if add => DType::I64,
+        dtype if add => dtype.widened(),
+        dtype => dtype,
+    };
+    let mut result = x.cast(dtype)?.copy()?.flattened()?;
+    let values = values.cast(dtype)?.broadcast(positions.shape())?.flattened()?;
+    if !values.is_empty() {
+        result.write(
+            &Kernel::Scatter { axis: 0, add },
+            &[&positions.flattened()?, &values],
+            None,
+        )?;
+    }
+    result.with_shape(x.shape())?.into_dtype(x.dtype())
+}
+
+/// The row-major positions of the elements that are not zero.
+pub(crate) fn flat_nonzero(x: &Tensor) -> Result<Tensor> {
+    let mask = x.cast(DType::Bool)?;
+    let count = reduce::sum(&mask, Axes::ALL)?.item::<i64>()? as usize;
+    x.compute(&Kernel::Nonzero, &[&mask], DType::I64, &[count])
+}
+
+/// For each axis, the indices of the elements that are not zero.
+pub fn nonzero(x: &Tensor) -> Result<Vec<Tensor>> {
+    ensure!(x.rank() > 0, "needs at least one axis");
+    let mut rest = flat_nonzero(x)?;
+    let mut indices = Vec::new();
+    for &size in x.shape()[1..].iter().rev() {
+        indices.push(rest.binary_int(BinaryOp::Remainder, size as i64)?);
+        rest = rest.binary_int(BinaryOp::FloorDivide, size as i64)?;
+    }
+    indices.push(rest);
+    indices.reverse();
+    Ok(indices)
+}

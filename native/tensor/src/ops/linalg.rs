@@ -1,0 +1,192 @@
+//! Batched decompositions and solvers. Like NumPy's, they compute in `float64` whatever the input.
+
+use super::axes::{Axes, broadcast_shapes, joined};
+use super::products::matmul;
+use super::views::{matrix_shape, matrix_transpose};
+use super::{creation, gather, reduce};
+use crate::kernel::{BinaryOp, Decomposition, UnaryOp};
+use crate::{Bool, DType, Kernel, Result, Scalar, Shape, Tensor, ensure, invalid};
+
+/// As `float64`. No decomposition of a NaN or an infinity means anything, and some never end.
+fn finite(x: &Tensor) -> Result<Tensor> {
+    let all_finite = reduce::all(&x.unary(UnaryOp::IsFinite)?, Axes::ALL)?.item::<Bool>()?;
+    ensure!(all_finite.0 != 0, "the input holds a NaN or an infinity");
+    x.clone().into_dtype(DType::F64)
+}
+
+fn square_shape(x: &Tensor) -> Result<(&[usize], usize)> {
+    let (batch, rows, columns) = matrix_shape(x)?;
+    ensure!(rows == columns, "the matrix must be square, but is {rows} x {columns}");
+    Ok((batch, rows))
+}
+
+/// Runs the kernel; `shapes` are those of its results for one matrix. For matrices without
+/// elements, results that have some are an identity matrix or 1.
+fn decompose<const N: usize>(
+    kind: Decomposition,
+    inputs: &[&Tensor],
+    shapes: [&[usize]; N],
+) -> Result<[Tensor; N]> {
+    let (device, batch) = (inputs[0].backend(), matrix_shape(inputs[0])?.0);
+    let mut results = Vec::new();
+    for shape in shapes {
+        let batched = joined(batch, shape);
+        results.push(if !inputs[0].is_empty() {
+            Tensor::allocate(device, DType::F64, &batched)?
+        } else if shape.len() == 2 {
+            creation::eye(device, DType::F64, shape.into(), 0)?.broadcast(&batched)?.into_owned()
+        } else {
+            creation::full(device, DType::F64, batched, Scalar::Int(1))?
+        });
+    }
+    if !inputs[0].is_empty() {
+        results.push(Tensor::allocate(device, DType::Bool, batch)?);
+        Tensor::write_all(&mut results, &Kernel::Decompose(kind), inputs)?;
+        let failed = gather::flat_nonzero(&results.remove(N))?;
+        if !failed.is_empty() {
+            return Err(failure(kind, failed.at(0, 0)?.item()?, batch));
+        }
+    }
+    results.try_into().map_err(|_| invalid!("a decomposition gave the wrong number of results"))
+}
+
+fn failure(kind: Decomposition, position: i64, batch: &[usize]) -> crate::Error {
+    let which = match batch {
+        [] => "the matrix".to_owned(),
+        _ => format!("matrix {position} of the batch"),
+    };
+    match kind {
+        Decomposition::Solve => invalid!("{which} is singular"),
+        Decomposition::Cholesky => invalid!("{which} is not positive definite"),
+        _ => invalid!("the decomposition of {which} did not converge"),
+    }
+}
+
+/// Converts results back to the float type of `x`.
+fn like<const N: usize>(x: &Tensor, mut results: [Tensor; N]) -> Result<[Tensor; N]> {
+    for result in &mut results {
+        *result = result.cast(x.dtype().or_float64())?.into_owned();
+    }
+    Ok(results)
+}
+
+/// Calls `solver` with `b` as matrices: one with a single axis is a vector.
+fn with_right_side(
+    a: &Tensor,
+    b: &Tensor,
+    solver: impl FnOnce(&Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let columns = if b.rank() == 1 { b.with_new_axis(1)? } else { b.clone() };
+    let (wanted, found) = (matrix_shape(a)?.1, matrix_shape(&columns)?.1);
+    ensure!(wanted == found, "the matrix has {wanted} rows, but the right side has {found}");
+    let x = solver(&finite(&columns)?)?;
+    let x = if b.rank() == 1 { x.at(x.rank() - 1, 0)? } else { x };
+    x.into_dtype(a.dtype().or_float64().promote(b.dtype().or_float64()))
+}
+
+pub fn solve(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let (a_batch, n) = square_shape(a)?;
+    with_right_side(a, b, |b| {
+        let (b_batch, _, columns) = matrix_shape(b)?;
+        let batch = broadcast_shapes(a_batch, b_batch)?;
+        let a = finite(a)?.broadcast(&joined(&batch, &[n, n]))?.into_owned();
+        let b = b.broadcast(&joined(&batch, &[n, columns]))?;
+        decompose(Decomposition::Solve, &[&a, &b], [&[n, columns]]).map(|[x]| x)
+    })
+}
+
+pub fn inv(a: &Tensor) -> Result<Tensor> {
+    let shape = Shape::from_elem(square_shape(a)?.1, 2);
+    solve(a, &creation::eye(a.backend(), a.dtype(), shape, 0)?)
+}
+
+fn determinants(a: &Tensor) -> Result<[Tensor; 3]> {
+    let (batch, n) = square_shape(a)?;
+    let mut results = decompose(Decomposition::Determinant, &[&finite(a)?], [&[], &[], &[]])?;
+    if n == 0 {
+        results[2] = creation::zeros(a.backend(), DType::F64, batch)?;
+    }
+    like(a, results)
+}
+
+pub fn det(a: &Tensor) -> Result<Tensor> {
+    determinants(a).map(|[det, _, _]| det)
+}
+
+pub fn slogdet(a: &Tensor) -> Result<[Tensor; 2]> {
+    determinants(a).map(|[_, sign, log]| [sign, log])
+}
+
+pub fn cholesky(a: &Tensor) -> Result<Tensor> {
+    let n = square_shape(a)?.1;
+    like(a, decompose(Decomposition::Cholesky, &[&finite(a)?], [&[n, n]])?).map(|[lower]| lower)
+}
+
+pub fn qr(a: &Tensor, complete: bool) -> Result<[Tensor; 2]> {
+    let (_, m, n) = matrix_shape(a)?;
+    let k = if complete { m } else { m.min(n) };
+    like(a, decompose(Decomposition::Qr, &[&finite(a)?], [&[m, k], &[k, n]])?)
+}
+
+fn wide_svd(a: &Tensor, full: bool) -> Result<[Tensor; 3]> {
+    let (_, m, n) = matrix_shape(a)?;
+    let k = m.min(n);
+    let (left, right) = if full { (m, n) } else { (k, k) };
+    decompose(Decomposition::Svd, &[&finite(a)?], [&[m, left], &[k], &[right, n]])
+}
+
+pub fn svd(a: &Tensor, full: bool) -> Result<[Tensor; 3]> {
+    like(a, wide_svd(a, full)?)
+}
+
+fn wide_svdvals(a: &Tensor) -> Result<[Tensor; 1]> {
+    let (_, m, n) = matrix_shape(a)?;
+    decompose(Decomposition::SingularValues, &[&finite(a)?], [&[m.min(n)]])
+}
+
+pub fn svdvals(a: &Tensor) -> Result<Tensor> {
+    like(a, wide_svdvals(a)?).map(|[values]| values)
+}
+
+pub fn eigh(a: &Tensor) -> Result<[Tensor; 2]> {
+    let n = square_shape(a)?.1;
+    like(a, decompose(Decomposition::Eigh, &[&finite(a)?], [&[n], &[n, n]])?)
+}
+
+/// Which singular values of `a` exceed `tolerance` times the greatest. NaN asks for the default:
+/// the longer side times the epsilon of `a`'s dtype.
+fn significant(a: &Tensor, values: &Tensor, tolerance: f64) -> Result<Tensor> {
+    ensure!(tolerance.is_nan() || tolerance >= 0.0, "the tolerance {tolerance} is negative");
+    let (batch, m, n) = matrix_shape(a)?;
+    let single = a.dtype().widened() == DType::F32;
+    let epsilon = if single { f32::EPSILON.into() } else { f64::EPSILON };
+    let tolerance = if tolerance.is_nan() { m.max(n) as f64 * epsilon } else { tolerance };
+    let greatest = values.narrow(batch.len(), 0, m.min(n).min(1));
+    values.binary(BinaryOp::Greater, &greatest.binary_float(BinaryOp::Multiply, tolerance)?)
+}
+
+/// `v / s` and the transpose of `u`: their product is the pseudo-inverse.
+fn inverse_factors(a: &Tensor, tolerance: f64) -> Result<[Tensor; 2]> {
+    let [u, s, vh] = wide_svd(a, false)?;
+    let divisors = s.or_number(&significant(a, &s, tolerance)?, f64::INFINITY)?;
+    let scaled = vh.binary(BinaryOp::Divide, &divisors.with_new_axis(s.rank())?)?;
+    Ok([matrix_transpose(&scaled)?, matrix_transpose(&u)?])
+}
+
+pub fn pinv(a: &Tensor, tolerance: f64) -> Result<Tensor> {
+    let [left, right] = inverse_factors(a, tolerance)?;
+    matmul(&left, &right)?.into_dtype(a.dtype().or_float64())
+}
+
+/// The least-squares solution of least norm.
+pub fn lstsq(a: &Tensor, b: &Tensor, tolerance: f64) -> Result<Tensor> {
+    with_right_side(a, b, |b| {
+        let [left, right] = inverse_factors(a, tolerance)?;
+        matmul(&left, &matmul(&right, b)?)
+    })
+}
+
+pub fn matrix_rank(a: &Tensor, tolerance: f64) -> Result<Tensor> {
+    let [values] = wide_svdvals(a)?;
+    reduce::sum(&significant(a, &values, tolerance)?, Axes::one(-1))
+}

@@ -1,0 +1,20 @@
+//! The rules of each op: what it accepts, and the shape and dtype that it gives.
+
+pub mod assembly;
+pub mod axes;
+pub mod creation;
+pub mod einsum;
+pub mod elementwise;
+pub mod gather;
+pub mod linalg;
+pub mod nn;
+pub mod norms;
+pub mod products;
+pub mod random;
+pub mod reduce;
+pub mod sorting;
+pub mod statistics;
+pub mod subscript;
+pub mod views;
+pub mod vision;
+pub mod windows;

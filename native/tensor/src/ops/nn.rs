@@ -1,0 +1,179 @@
+//! Layers of neural networks, as PyTorch defines them. Half types are computed in `float32`.
+
+use super::axes::{Axes, resized};
+use super::elementwise::select;
+use super::products::{matmul, matmul_bias};
+use super::views::{matrix_shape, matrix_transpose};
+use super::{creation, gather, reduce, statistics};
+use crate::kernel::BinaryOp::{Add, Divide, LessEqual, LogicalAnd, Multiply, Subtract};
+use crate::kernel::{Softmax, UnaryOp};
+use crate::{DType, Kernel, Result, Scalar, Shape, Tensor, ensure};
+
+/// The float type of a layer's result.
+pub(crate) fn layer_dtype(x: &Tensor, parameters: &[Option<&Tensor>]) -> DType {
+    parameters.iter().flatten().fold(x.dtype(), |all, p| all.promote(p.dtype())).or_float64()
+}
+
+/// Checks that a parameter is a vector of `size`.
+pub(crate) fn check_vector(parameter: Option<&Tensor>, size: usize, what: &str) -> Result<()> {
+    let found = parameter.map_or(std::slice::from_ref(&size), Tensor::shape);
+    ensure!(found == [size], "the {what} must have shape [{size}], not {found:?}");
+    Ok(())
+}
+
+fn normalize(x: &Tensor, axis: i64, kind: Softmax) -> Result<Tensor> {
+    let rows = |x: &Tensor| x.compute(&Kernel::Softmax(kind), &[x], x.dtype(), x.shape());
+    x.working_float()?.along(axis, rows)?.into_dtype(x.dtype().or_float64())
+}
+
+pub fn softmax(x: &Tensor, axis: i64) -> Result<Tensor> {
+    normalize(x, axis, Softmax::Plain)
+}
+
+pub fn log_softmax(x: &Tensor, axis: i64) -> Result<Tensor> {
+    normalize(x, axis, Softmax::Log)
+}
+
+/// Over the last axis, or over as many as the weight or the bias has.
+fn norm(x: &Tensor, affine: [Option<&Tensor>; 2], epsilon: f64, center: bool) -> Result<Tensor> {
+    ensure!(epsilon >= 0.0, "epsilon must not be negative, but is {epsilon}");
+    let axes = affine.iter().flatten().next().map_or(1, |parameter| parameter.rank().max(1));
+    ensure!(axes <= x.rank(), "the input needs at least {axes} axes");
+    let (rows, normalized) = x.shape().split_at(x.rank() - axes);
+    let (dtype, size) = (layer_dtype(x, &affine), normalized.iter().product());
+    let working = dtype.widened();
+    let vector = |parameter: Option<&Tensor>, what: &str, default: i64| match parameter {
+        Some(given) => {
+            let found = given.shape();
+            ensure!(
+                found == normalized,
+                "the {what} must have shape {normalized:?}, not {found:?}"
+            );
+            given.cast(working)?.flattened()
+        }
+        None => {
+            creation::full(x.backend(), working, Shape::from_elem(size, 1), Scalar::Int(default))
+        }
+    };
+    let (weight, bias) = (vector(affine[0], "weight", 1)?, vector(affine[1], "bias", 0)?);
+    let input = x.cast(working)?.with_shape(&super::axes::joined(rows, &[size]))?;
+    let kernel = Kernel::Norm { epsilon, center };
+    x.compute(&kernel, &[&input, &weight, &bias], working, input.shape())?
+        .with_shape(x.shape())?
+        .into_dtype(dtype)
+}
+
+pub fn layer_norm(
+    x: &Tensor,
+    weight: Option<&Tensor>,
+    bias: Option<&Tensor>,
+    epsilon: f64,
+) -> Result<Tensor> {
+    norm(x, [weight, bias], epsilon, true)
+}
+
+pub fn rms_norm(x: &Tensor, weight: Option<&Tensor>, epsilon: f64) -> Result<Tensor> {
+    norm(x, [weight, None], epsilon, false)
+}
+
+/// With stored statistics, for the channels on axis 1.
+pub fn batch_norm(
+    x: &Tensor,
+    mean: &Tensor,
+    variance: &Tensor,
+    weight: Option<&Tensor>,
+    bias: Option<&Tensor>,
+    epsilon: f64,
+) -> Result<Tensor> {
+    ensure!(x.rank() >= 2, "the input needs a batch axis and a channel axis");
+    ensure!(epsilon >= 0.0, "epsilon must not be negative, but is {epsilon}");
+    let parameters = [Some(mean), Some(variance), weight, bias];
+    for (parameter, what) in parameters.into_iter().zip(["mean", "variance", "weight", "bias"]) {
+        check_vector(parameter, x.shape()[1], what)?;
+    }
+    let dtype = layer_dtype(x, &parameters);
+    let shape = resized(&Shape::from_elem(1, x.rank() - 1), 0, x.shape()[1]);
+    let channels = |parameter: &Tensor| parameter.cast(dtype.widened())?.with_shape(&shape);
+    let deviation = channels(variance)?.binary_float(Add, epsilon)?.unary(UnaryOp::Sqrt)?;
+    let scale = match weight {
+        Some(weight) => channels(weight)?.binary(Divide, &deviation)?,
+        None => deviation.unary(UnaryOp::Reciprocal)?,
+    };
+    let mut shift = channels(mean)?.binary(Multiply, &scale)?;
+    if let Some(bias) = bias {
+        shift = shift.binary(Subtract, &channels(bias)?)?;
+    }
+    x.cast(dtype.widened())?.binary(Multiply, &scale)?.binary(Subtract, &shift)?.into_dtype(dtype)
+}
+
+/// `x @ weight.T + bias`, with the weight as `[out, in]`.
+pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    ensure!(weight.rank() == 2, "the weight must have shape [out, in]");
+    check_vector(bias, weight.shape()[0], "bias")?;
+    matmul_bias(x, &matrix_transpose(weight)?, bias)
+}
+
+pub fn embedding(ids: &Tensor, table: &Tensor) -> Result<Tensor> {
+    ensure!(table.rank() == 2, "the table must have shape [entries, size]");
+    gather::take_checked(table, &gather::checked_labels(ids, table.shape()[0])?, 0)
+}
+
+/// A `bool` mask says which keys take part; any other is added to the scores. A query with no key
+/// gives zeros. A NaN `scale` asks for the default, one over the root of the head size.
+pub fn attention(
+    query: &Tensor,
+    key: &Tensor,
+    value: &Tensor,
+    mask: Option<&Tensor>,
+    causal: bool,
+    scale: f64,
+) -> Result<Tensor> {
+    let ((_, queries, size), (_, keys, key_size)) = (matrix_shape(query)?, matrix_shape(key)?);
+    let values = matrix_shape(value)?.1;
+    ensure!(size == key_size, "queries have size {size}, but keys {key_size}");
+    ensure!(keys == values, "there are {keys} keys, but {values} values");
+    let dtype = layer_dtype(query, &[Some(key), Some(value)]);
+    let (working, device) = (dtype.widened(), query.backend());
+    let scale = if scale.is_nan() { (size.max(1) as f64).sqrt().recip() } else { scale };
+    let scaled = query.cast(working)?.binary_float(Multiply, scale)?;
+    let mut scores = matmul(&scaled, &matrix_transpose(&*key.cast(working)?)?)?;
+    if let Some(mask) = mask {
+        let is_bool = mask.dtype() == DType::Bool;
+        ensure!(is_bool || mask.dtype().is_float(), "the mask must be bool or float");
+        mask.broadcast(scores.shape())?;
+        if !is_bool {
+            scores = scores.binary(Add, &*mask.cast(working)?)?;
+        }
+    }
+    let mut allowed = mask.filter(|mask| mask.dtype() == DType::Bool).cloned();
+    if causal {
+        let past = creation::triangle_mask(device, [queries, keys], 0, LessEqual)?;
+        allowed = Some(allowed.map_or(Ok(past.clone()), |mask| mask.binary(LogicalAnd, &past))?);
+    }
+    if let Some(allowed) = allowed {
+        let number = |value| creation::scalar(device, working, Scalar::Float(value));
+        scores =
+            scores.binary(Add, &select(&allowed, &number(0.0)?, &number(f64::NEG_INFINITY)?)?)?;
+    }
+    matmul(&normalize(&scores, -1, Softmax::Masked)?, &*value.cast(working)?)?.into_dtype(dtype)
+}
+
+/// The mean loss. Classes are on axis 1, or on the only axis. Integer targets are labels, and float
+/// targets are probabilities.
+pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Result<Tensor> {
+    ensure!(logits.rank() > 0, "the logits need a class axis");
+    let axis = usize::from(logits.rank() > 1);
+    let classes = Axes::one(axis as i64);
+    let logs = log_softmax(&*logits.working_float()?, axis as i64)?;
+    let soft = targets.dtype().is_float();
+    let wanted = if soft { logits.shape().into() } else { classes.reduce(logits.shape())? };
+    ensure!(targets.shape() == &wanted[..], "the targets must have shape {wanted:?}");
+    let likelihoods = if soft {
+        reduce::sum(&logs.binary(Multiply, targets)?, classes)?
+    } else {
+        let labels = gather::checked_labels(targets, logits.shape()[axis])?;
+        gather::gather_checked(&logs, &labels.with_new_axis(axis)?, axis)?
+    };
+    let loss = statistics::mean(&likelihoods, Axes::ALL)?.unary(UnaryOp::Negative)?;
+    loss.into_dtype(logits.dtype().or_float64())
+}

@@ -1,0 +1,66 @@
+//! Norms of vectors and matrices, and the trace.
+
+use super::axes::Axes;
+use super::{creation, linalg, reduce, views};
+use crate::kernel::BinaryOp::{Divide, Greater, LogicalAnd, Multiply, Pow};
+use crate::kernel::UnaryOp;
+use crate::{Result, Tensor, ensure, invalid};
+
+pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
+    reduce::sum(&views::diagonal(x, offset)?, Axes::one(-1))
+}
+
+pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
+    ensure!(!order.is_nan(), "the order must not be NaN");
+    let (dtype, shape) = (x.dtype().or_float64(), axes.reduce(x.shape())?);
+    if x.is_empty() && order >= 0.0 {
+        return creation::zeros(x.backend(), dtype, &shape);
+    }
+    let (sizes, kept) = (x.working_float()?.unary(UnaryOp::Abs)?, axes.kept());
+    let extreme = if order > 0.0 { reduce::max } else { reduce::min };
+    let norm = if order == 0.0 {
+        reduce::count_nonzero(&sizes, kept)?
+    } else if order == 1.0 {
+        reduce::sum(&sizes, kept)?
+    } else if order.is_infinite() {
+        extreme(&sizes, kept)?
+    } else {
+        // With the dominant element scaled to 1, no power that matters overflows or underflows.
+        let scale = extreme(&sizes, kept.clone())?;
+        let usable = scale.unary(UnaryOp::IsFinite)?;
+        let usable = usable.binary(LogicalAnd, &scale.binary_float(Greater, 0.0)?)?;
+        let scale = scale.or_number(&usable, 1.0)?;
+        let total = reduce::sum(&sizes.binary(Divide, &scale)?.binary_float(Pow, order)?, kept)?;
+        let root = match order {
+            2.0 => total.unary(UnaryOp::Sqrt)?,
+            _ => total.binary_float(Pow, order.recip())?,
+        };
+        root.binary(Multiply, &scale)?
+    };
+    norm.with_shape(&shape)?.into_dtype(dtype)
+}
+
+pub fn frobenius_norm(x: &Tensor) -> Result<Tensor> {
+    views::matrix_shape(x)?;
+    vector_norm(x, Axes::of([-2, -1]), 2.0)
+}
+
+pub fn nuclear_norm(x: &Tensor) -> Result<Tensor> {
+    reduce::sum(&linalg::svdvals(x)?, Axes::one(-1))
+}
+
+/// The greatest, or for a negative order the least, column sum, singular value or row sum.
+pub fn matrix_norm(x: &Tensor, order: f64) -> Result<Tensor> {
+    views::matrix_shape(x)?;
+    let values = match order.abs() {
+        1.0 => vector_norm(x, Axes::one(-2), 1.0)?,
+        2.0 => linalg::svdvals(x)?,
+        f64::INFINITY => vector_norm(x, Axes::one(-1), 1.0)?,
+        _ => {
+            return Err(invalid!(
+                "the order must be 1, 2, infinity or minus one of these, not {order}"
+            ));
+        }
+    };
+    vector_norm(&values, Axes::one(-1), f64::INFINITY.copysign(order))
+}

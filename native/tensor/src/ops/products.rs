@@ -1,0 +1,105 @@
+//! Matrix products, and the contractions that come down to them.
+
+use super::axes::{Axes, broadcast_shapes, joined, other_axes, resolve_axes, resolve_axis};
+use super::{assembly, creation, reduce, views};
+use crate::kernel::BinaryOp;
+use crate::{DType, Kernel, Result, Shape, Tensor, ensure};
+
+pub fn matmul(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    matmul_bias(a, b, None)
+}
+
+/// `a @ b`, plus a bias with one element for each column.
+pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    ensure!(a.rank() > 0 && b.rank() > 0, "each tensor needs at least one axis");
+    let dtype = a.dtype().promote(b.dtype()).promote(bias.unwrap_or(a).dtype());
+    // Wrapping arithmetic has the same low bits at any width and in either signedness.
+    let working = match dtype {
+        DType::Bool | DType::I64 | DType::U64 => DType::I64,
+        dtype if dtype.is_integer() => DType::I32,
+        dtype => dtype.widened(),
+    };
+    let left = if a.rank() == 1 { a.with_new_axis(0)? } else { a.clone() };
+    let right = if b.rank() == 1 { b.with_new_axis(1)? } else { b.clone() };
+    let (left_batch, m, k) = views::matrix_shape(&left)?;
+    let (right_batch, inner, n) = views::matrix_shape(&right)?;
+    ensure!(k == inner, "the inner sizes {k} and {inner} differ");
+    let batch = broadcast_shapes(left_batch, right_batch)?;
+    let mut shape = batch.clone();
+    shape.extend((a.rank() > 1).then_some(m).into_iter().chain((b.rank() > 1).then_some(n)));
+    if k == 0 {
+        let zeros = creation::zeros(a.backend(), dtype, &shape)?;
+        return bias.map_or(Ok(zeros.clone()), |bias| zeros.binary(BinaryOp::Add, bias));
+    }
+    let (left, right) = (left.cast(working)?, right.cast(working)?);
+    let mut inputs = if right_batch.iter().all(|&size| size == 1) {
+        // One tall product reads `b` once, where a batch would read it each time.
+        vec![left.with_shape(&[left.len() / k, k])?, right.with_shape(&[k, n])?]
+    } else {
+        let left = left.broadcast(&joined(&batch, &[m, k]))?.into_owned();
+        vec![left, right.broadcast(&joined(&batch, &[k, n]))?.into_owned()]
+    };
+    inputs.extend(bias.map(|bias| bias.clone().into_dtype(working)).transpose()?);
+    let product_shape = joined(&inputs[0].shape()[..inputs[0].rank() - 1], &[n]);
+    let inputs: Vec<_> = inputs.iter().collect();
+    a.compute(&Kernel::Matmul, &inputs, working, &product_shape)?
+        .with_shape(&shape)?
+        .into_dtype(dtype)
+}
+
+/// Sums products over `axes[0]` of `a` and `axes[1]` of `b`, pair by pair, for each position of the
+/// `batch` axes. The result has the batch axes, then the rest of `a`'s, then the rest of `b`'s.
+pub(crate) fn contract(
+    [a, b]: [&Tensor; 2],
+    batch: [&[usize]; 2],
+    axes: [&[usize]; 2],
+) -> Result<Tensor> {
+    let sizes = |x: &Tensor, axes: &[usize]| axes.iter().map(|&a| x.shape()[a]).collect::<Shape>();
+    let (summed, other) = (sizes(a, axes[0]), sizes(b, axes[1]));
+    ensure!(summed == other, "the contracted sizes {summed:?} and {other:?} differ");
+    let rows = other_axes(&joined(batch[0], axes[0]), a.rank());
+    let columns = other_axes(&joined(batch[1], axes[1]), b.rank());
+    let stacked = |x: &Tensor, groups: [&[usize]; 3]| {
+        let merged = groups[1..].iter().map(|group| sizes(x, group).iter().product());
+        let shape: Shape = sizes(x, groups[0]).into_iter().chain(merged).collect();
+        x.permuted(&groups.concat()).with_shape(&shape)
+    };
+    let left = stacked(a, [batch[0], &rows, axes[0]])?;
+    let product = matmul(&left, &stacked(b, [batch[1], axes[1], &columns])?)?;
+    product.with_shape(&joined(&sizes(a, &joined(batch[0], &rows)), &sizes(b, &columns)))
+}
+
+pub fn tensordot(a: &Tensor, b: &Tensor, a_axes: &[i64], b_axes: &[i64]) -> Result<Tensor> {
+    let axes = [resolve_axes(a_axes, a.rank())?, resolve_axes(b_axes, b.rank())?];
+    contract([a, b], [&[], &[]], [&axes[0], &axes[1]])
+}
+
+/// Moves `axis` of each to the end, where the sizes must agree.
+fn vectors(a: &Tensor, b: &Tensor, axis: i64) -> Result<[Tensor; 2]> {
+    let (i, j) = (resolve_axis(axis, a.rank())?, resolve_axis(axis, b.rank())?);
+    let (first, second) = (a.shape()[i], b.shape()[j]);
+    ensure!(first == second, "the sizes {first} and {second} of axis {axis} differ");
+    Ok([a.with_last(&[i]), b.with_last(&[j])])
+}
+
+pub fn vecdot(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
+    let dtype = a.dtype().promote(b.dtype());
+    let [a, b] = vectors(a, b, axis)?;
+    let products = a.cast(dtype.widened())?.binary(BinaryOp::Multiply, &b)?;
+    reduce::wide_sum(&products, &Axes::one(-1))?.into_dtype(dtype)
+}
+
+pub fn outer(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    ensure!(a.rank() == 1 && b.rank() == 1, "each tensor must have one axis");
+    a.with_new_axis(1)?.binary(BinaryOp::Multiply, b)
+}
+
+pub fn cross(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
+    let [a, b] = vectors(a, b, axis)?;
+    ensure!(a.shape().last() == Some(&3), "axis {axis} must have size 3");
+    let term = |i: usize, j: usize| {
+        a.at(a.rank() - 1, i % 3)?.binary(BinaryOp::Multiply, &b.at(b.rank() - 1, j % 3)?)
+    };
+    let component = |i: usize| term(i + 1, i + 2)?.binary(BinaryOp::Subtract, &term(i + 2, i + 1)?);
+    assembly::stack(&[component(0)?, component(1)?, component(2)?], axis)
+}

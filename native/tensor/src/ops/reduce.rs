@@ -1,0 +1,105 @@
+//! Reductions and running totals that a backend computes in one kernel.
+
+use super::axes::{Axes, joined, resized, resolve_axis};
+use super::{assembly, creation};
+use crate::kernel::ReduceOp;
+use crate::{DType, Kernel, Result, Scalar, Tensor, ensure};
+
+/// The dtype of a sum or a product.
+fn total_dtype(dtype: DType) -> DType {
+    if dtype.is_float() { dtype } else { dtype.accumulator() }
+}
+
+/// The result is left in the dtype that the kernel gives. `empty` is the result for no elements.
+fn reduce(x: &Tensor, axes: &Axes, op: ReduceOp, empty: Option<i64>) -> Result<Tensor> {
+    let (shape, reduced) = (axes.reduce(x.shape())?, axes.resolve(x.rank())?);
+    let dtype = match op {
+        ReduceOp::Sum | ReduceOp::Prod => x.dtype().accumulator(),
+        ReduceOp::Max | ReduceOp::Min => x.dtype().widened(),
+        ReduceOp::ArgMax | ReduceOp::ArgMin => DType::I64,
+    };
+    if let Some(axis) = reduced.iter().find(|&&axis| x.shape()[axis] == 0) {
+        ensure!(empty.is_some(), "axis {axis} is empty, so there is no result");
+        return creation::full(x.backend(), dtype, shape, Scalar::Int(empty.unwrap_or(0)));
+    }
+    x.compute(&Kernel::Reduce { op, axes: reduced.len() }, &[&x.with_last(&reduced)], dtype, &shape)
+}
+
+/// Half types give `float32`.
+pub(crate) fn wide_sum(x: &Tensor, axes: &Axes) -> Result<Tensor> {
+    reduce(x, axes, ReduceOp::Sum, Some(0))
+}
+
+pub fn sum(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    wide_sum(x, &axes)?.into_dtype(total_dtype(x.dtype()))
+}
+
+pub fn prod(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    reduce(x, &axes, ReduceOp::Prod, Some(1))?.into_dtype(total_dtype(x.dtype()))
+}
+
+pub fn max(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    reduce(x, &axes, ReduceOp::Max, None)?.into_dtype(x.dtype())
+}
+
+pub fn min(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    reduce(x, &axes, ReduceOp::Min, None)?.into_dtype(x.dtype())
+}
+
+pub fn all(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    reduce(&*x.cast(DType::Bool)?, &axes, ReduceOp::Min, Some(1))
+}
+
+pub fn any(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    reduce(&*x.cast(DType::Bool)?, &axes, ReduceOp::Max, Some(0))
+}
+
+pub fn count_nonzero(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    sum(&*x.cast(DType::Bool)?, axes)
+}
+
+pub fn argmax(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    locate(x, &axes, ReduceOp::ArgMax)
+}
+
+pub fn argmin(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    locate(x, &axes, ReduceOp::ArgMin)
+}
+
+/// Over several axes, the position is the row-major one within them.
+fn locate(x: &Tensor, axes: &Axes, op: ReduceOp) -> Result<Tensor> {
+    if axes.resolve(x.rank())?.len() == 1 {
+        return reduce(x, axes, op, None);
+    }
+    ensure!(axes.count(x.shape())? > 0, "an axis is empty, so there is no result");
+    reduce(&merged_last(x, axes)?, &Axes::one(-1), op, None)?.with_shape(&axes.reduce(x.shape())?)
+}
+
+/// Moves `axes` to the end, and merges them into one.
+pub(crate) fn merged_last(x: &Tensor, axes: &Axes) -> Result<Tensor> {
+    let reduced = axes.resolve(x.rank())?;
+    let moved = x.with_last(&reduced);
+    let kept = &moved.shape()[..x.rank() - reduced.len()];
+    moved.with_shape(&joined(kept, &[axes.count(x.shape())?]))
+}
+
+pub fn cumulative_sum(x: &Tensor, axis: i64, include_initial: bool) -> Result<Tensor> {
+    scan(x, axis, include_initial, false)
+}
+
+pub fn cumulative_prod(x: &Tensor, axis: i64, include_initial: bool) -> Result<Tensor> {
+    scan(x, axis, include_initial, true)
+}
+
+fn scan(x: &Tensor, given_axis: i64, include_initial: bool, product: bool) -> Result<Tensor> {
+    let (axis, dtype) = (resolve_axis(given_axis, x.rank())?, total_dtype(x.dtype()));
+    let wide = x.cast(x.dtype().accumulator())?;
+    let totals = x.compute(&Kernel::Scan { product, axis }, &[&wide], wide.dtype(), x.shape())?;
+    let totals = totals.into_dtype(dtype)?;
+    if !include_initial {
+        return Ok(totals);
+    }
+    let shape = resized(x.shape(), axis, 1);
+    let initial = creation::full(x.backend(), dtype, shape, Scalar::Bool(product))?;
+    assembly::concat(&[initial, totals], given_axis)
+}

@@ -1,0 +1,87 @@
+//! Sorting, searching, and the set functions that rest on them.
+
+use super::axes::{non_negative, resized, resolve_axis};
+use super::gather::{flat_nonzero, gather_checked, scatter_flat, take_checked};
+use super::{assembly, creation, reduce, statistics};
+use crate::kernel::BinaryOp;
+use crate::{DType, Kernel, Result, Scalar, Shape, Tensor, ensure};
+
+pub fn sort(x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
+    x.along(axis, |x| x.compute(&Kernel::Sort { descending }, &[x], x.dtype(), x.shape()))
+}
+
+pub fn argsort(x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
+    first_positions(x, x.shape()[resolve_axis(axis, x.rank())?], axis, descending)
+}
+
+fn first_positions(x: &Tensor, count: usize, axis: i64, descending: bool) -> Result<Tensor> {
+    x.along(axis, |x| {
+        let shape = resized(x.shape(), x.rank() - 1, count);
+        x.compute(&Kernel::ArgSort { descending }, &[x], DType::I64, &shape)
+    })
+}
+
+/// The values and their positions, best first.
+pub fn top_k(x: &Tensor, k: i64, axis: i64, largest: bool) -> Result<[Tensor; 2]> {
+    let (resolved, k) = (resolve_axis(axis, x.rank())?, non_negative(k, "k")?);
+    let size = x.shape()[resolved];
+    ensure!(k <= size, "k is {k}, but axis {resolved} has size {size}");
+    let positions = first_positions(x, k, axis, largest)?;
+    Ok([gather_checked(x, &positions, resolved)?, positions])
+}
+
+pub fn searchsorted(sorted: &Tensor, values: &Tensor, right: bool) -> Result<Tensor> {
+    ensure!(sorted.rank() == 1, "the sorted tensor must have one axis");
+    let dtype = sorted.dtype().promote(values.dtype());
+    let inputs = [sorted.cast(dtype)?, values.cast(dtype)?];
+    let kernel = Kernel::SearchSorted { right };
+    sorted.compute(&kernel, &[&inputs[0], &inputs[1]], DType::I64, values.shape())
+}
+
+/// Whether each element of a sorted vector differs from the one before. Each NaN does.
+fn run_starts(sorted: &Tensor) -> Result<Tensor> {
+    let shape = Shape::from_slice(&[sorted.len().min(1)]);
+    let rest = sorted.len() - shape[0];
+    let changes =
+        sorted.narrow(0, 1, rest).binary(BinaryOp::NotEqual, &sorted.narrow(0, 0, rest))?;
+    let first = creation::full(sorted.backend(), DType::Bool, shape, Scalar::Bool(true))?;
+    assembly::concat(&[first, changes], 0)
+}
+
+pub fn unique_values(x: &Tensor) -> Result<Tensor> {
+    let sorted = sort(&x.flattened()?, 0, false)?;
+    take_checked(&sorted, &flat_nonzero(&run_starts(&sorted)?)?, 0)
+}
+
+/// The sorted distinct values, where each first occurs, which one each element is, and the counts.
+pub fn unique_all(x: &Tensor) -> Result<[Tensor; 4]> {
+    let flat = x.flattened()?;
+    let order = argsort(&flat, 0, false)?;
+    let sorted = take_checked(&flat, &order, 0)?;
+    let is_start = run_starts(&sorted)?;
+    let starts = flat_nonzero(&is_start)?;
+    let runs = reduce::cumulative_sum(&is_start, 0, false)?.binary_int(BinaryOp::Subtract, 1)?;
+    let end = Tensor::from_slice(x.backend(), &[x.len() as i64], &[1])?;
+    Ok([
+        take_checked(&sorted, &starts, 0)?,
+        take_checked(&order, &starts, 0)?,
+        scatter_flat(&order, &order, &runs, false)?.with_shape(x.shape())?,
+        statistics::diff(&assembly::concat(&[starts, end], 0)?, 0, 1)?,
+    ])
+}
+
+pub fn isin(x: &Tensor, members: &Tensor) -> Result<Tensor> {
+    if members.is_empty() {
+        return creation::zeros(x.backend(), DType::Bool, x.shape());
+    }
+    // Wrapping keeps 64-bit integers of mixed signs apart, as `float64` wouldn't; the comparison
+    // at the end is of the true values.
+    let integers = x.dtype().is_integer() && members.dtype().is_integer();
+    let promoted = x.dtype().promote(members.dtype());
+    let dtype = if integers && promoted.is_float() { DType::I64 } else { promoted };
+    let sorted = sort(&members.cast(dtype)?.flattened()?, 0, false)?;
+    let places = searchsorted(&sorted, &*x.cast(dtype)?, false)?;
+    let places = places.binary_int(BinaryOp::Minimum, sorted.len() as i64 - 1)?;
+    let own = if integers { members.dtype() } else { dtype };
+    take_checked(&sorted, &places, 0)?.into_dtype(own)?.binary(BinaryOp::Equal, x)
+}

@@ -1,0 +1,203 @@
+//! NumPy's `x[..]`: integers, slices, an ellipsis, new axes, integer tensors and masks.
+
+use super::axes::{joined, other_axes};
+use super::{creation, gather};
+use crate::kernel::BinaryOp;
+use crate::{DType, Kernel, Result, Shape, Tensor, ensure, invalid};
+
+enum Item<'a> {
+    Integer(i64),
+    Slice { start: Option<i64>, stop: Option<i64>, step: i64 },
+    Ellipsis,
+    NewAxis,
+    Tensor(&'a Tensor),
+}
+
+impl Item<'_> {
+    /// How many axes of the indexed tensor this uses up.
+    fn span(&self) -> usize {
+        match self {
+            Self::Ellipsis | Self::NewAxis => 0,
+            Self::Tensor(mask) if mask.dtype() == DType::Bool => mask.rank(),
+            _ => 1,
+        }
+    }
+}
+
+/// Java's `Index` writes six words an item: its kind, then a flag and a value for the start and for
+/// the stop, then the step.
+fn decode<'a>(words: &[i64], mut tensors: &'a [Tensor]) -> Result<Vec<Item<'a>>> {
+    let item = |&[kind, has_start, start, has_stop, stop, step]: &[i64; 6]| {
+        Ok(match kind {
+            0 => Item::Integer(start),
+            1 => {
+                let (start, stop) =
+                    ((has_start != 0).then_some(start), (has_stop != 0).then_some(stop));
+                Item::Slice { start, stop, step }
+            }
+            2 => Item::Ellipsis,
+            3 => Item::NewAxis,
+            _ => {
+                Item::Tensor(tensors.split_off_first().ok_or_else(|| invalid!("no index tensor"))?)
+            }
+        })
+    };
+    words.as_chunks().0.iter().map(item).collect()
+}
+
+/// A subscript with its slices and integers applied, and its tensors still to be gathered.
+struct Selection {
+    view: Tensor,
+    /// The axes of `view` that tensors index.
+    picked: Shape,
+    /// Row-major positions within those axes, if any tensor indexes.
+    positions: Option<Tensor>,
+    /// Whether the tensors (and integers, which NumPy counts with them) are next to each other.
+    adjacent: bool,
+}
+
+impl Selection {
+    fn new(x: &Tensor, items: &[Item]) -> Result<Self> {
+        let (used, rank) = (items.iter().map(Item::span).sum::<usize>(), x.rank());
+        ensure!(used <= rank, "the index is for {used} axes, but the tensor has {rank}");
+        let ellipses = items.iter().filter(|item| matches!(item, Item::Ellipsis)).count();
+        ensure!(ellipses <= 1, "an index can have only one ellipsis");
+        let picks = |item: &Item| matches!(item, Item::Integer(_) | Item::Tensor(_));
+        let adjacent = items.split(|item| !picks(item)).filter(|run| !run.is_empty()).count() <= 1;
+        let mut selection =
+            Self { view: x.clone(), picked: Shape::new(), positions: None, adjacent };
+        // `axis` is in the view, and `source` is that same axis in `x`, for messages.
+        let (mut axis, mut source) = (0, 0);
+        for item in items {
+            let view = &selection.view;
+            match *item {
+                Item::Integer(index) => {
+                    let size = x.shape()[source] as i64;
+                    let valid = (-size..size).contains(&index);
+                    ensure!(
+                        valid,
+                        "index {index} is out of range for axis {source} of size {size}"
+                    );
+                    selection.view = view.at(axis, index.rem_euclid(size) as usize)?;
+                }
+                Item::Slice { start, stop, step } => {
+                    let (first, count) = slice_range(start, stop, step, x.shape()[source])?;
+                    selection.view =
+                        view.view(view.layout().slice(axis, first, count, step as isize));
+                    axis += 1;
+                }
+                Item::Ellipsis => (axis, source) = (axis + rank - used, source + rank - used),
+                Item::NewAxis => {
+                    selection.view = view.with_new_axis(axis)?;
+                    axis += 1;
+                }
+                Item::Tensor(index) => axis += selection.pick(index, axis, source)?,
+            }
+            source += item.span();
+        }
+        Ok(selection)
+    }
+
+    /// Adds an index tensor at `axis`, and returns how many axes of the view it covers.
+    fn pick(&mut self, index: &Tensor, axis: usize, source: usize) -> Result<usize> {
+        let is_mask = index.dtype() == DType::Bool;
+        if is_mask && index.rank() == 0 {
+            self.view = self.view.with_new_axis(axis)?;
+        }
+        let span = if is_mask { index.rank().max(1) } else { 1 };
+        let sizes = &self.view.shape()[axis..axis + span];
+        let size = sizes.iter().product::<usize>();
+        let positions = if is_mask {
+            let (found, fits) = (index.shape(), index.rank() == 0 || index.shape() == sizes);
+            ensure!(
+                fits,
+                "a mask of shape {found:?} doesn't match sizes {sizes:?} at axis {source}"
+            );
+            gather::flat_nonzero(index)?
+        } else {
+            gather::checked_indices(index, source, size)?
+        };
+        self.positions = Some(match self.positions.take() {
+            None => positions,
+            // A negative outer position stays right: it counts from the end of the merged axes.
+            Some(outer) => outer
+                .binary_int(BinaryOp::Multiply, size as i64)?
+                .binary(BinaryOp::Add, &positions.binary_int(BinaryOp::Remainder, size as i64)?)?,
+        });
+        self.picked.extend(axis..axis + span);
+        Ok(span)
+    }
+
+    fn gather(self) -> Result<Tensor> {
+        let Some(positions) = self.positions else { return Ok(self.view) };
+        let others = other_axes(&self.picked, self.view.rank());
+        let (before, after) = others.split_at(if self.adjacent { self.picked[0] } else { 0 });
+        let sizes = |axes: &[usize]| axes.iter().map(|&a| self.view.shape()[a]).collect::<Shape>();
+        let merged = joined(&sizes(before), &[sizes(&self.picked).iter().product()]);
+        let grouped = self.view.permuted(&joined(&joined(before, &self.picked), after));
+        let source = grouped.with_shape(&joined(&merged, &sizes(after)))?;
+        gather::take_checked(&source, &positions, before.len())
+    }
+}
+
+/// The first position and the count of Python's `start:stop:step`.
+fn slice_range(
+    start: Option<i64>,
+    stop: Option<i64>,
+    step: i64,
+    size: usize,
+) -> Result<(usize, usize)> {
+    ensure!(step != 0, "the step of a slice must not be zero");
+    let size = size as i64;
+    let (low, high) = if step > 0 { (0, size) } else { (-1, size - 1) };
+    let clamp = |bound: i64| if bound < 0 { bound + size } else { bound }.clamp(low, high);
+    let (from, to) = if step > 0 { (low, high) } else { (high, low) };
+    let (from, to) = (start.map_or(from, clamp), stop.map_or(to, clamp));
+    let distance = ((to - from) * step.signum()).max(0) as u64;
+    Ok((from.max(0) as usize, distance.div_ceil(step.unsigned_abs()) as usize))
+}
+
+pub fn get(x: &Tensor, words: &[i64], tensors: &[Tensor]) -> Result<Tensor> {
+    Selection::new(x, &decode(words, tensors)?)?.gather()
+}
+
+/// Where a position is given twice, the last value wins.
+pub fn set(x: &Tensor, words: &[i64], tensors: &[Tensor], values: &Tensor) -> Result<Tensor> {
+    update(x, words, tensors, values, false)
+}
+
+/// Where a position is given twice, both values are added.
+pub fn scatter_add(
+    x: &Tensor,
+    words: &[i64],
+    tensors: &[Tensor],
+    values: &Tensor,
+) -> Result<Tensor> {
+    update(x, words, tensors, values, true)
+}
+
+fn update(
+    x: &Tensor,
+    words: &[i64],
+    tensors: &[Tensor],
+    values: &Tensor,
+    add: bool,
+) -> Result<Tensor> {
+    let mut values = values.cast(x.dtype())?.into_owned();
+    // Leading axes of size 1 never matter to an assignment, even where they outnumber the target's.
+    while values.shape().first() == Some(&1) {
+        values = values.at(0, 0)?;
+    }
+    if !tensors.is_empty() {
+        let every = creation::positions(x.backend(), x.len())?.with_shape(x.shape())?;
+        return gather::scatter_flat(x, &get(&every, words, tensors)?, &values, add);
+    }
+    let mut result = x.copy()?;
+    let old = get(&result, words, &[])?;
+    let values = values.broadcast(old.shape())?;
+    let new = if add { old.binary(BinaryOp::Add, &values)? } else { values.into_owned() };
+    let window = old.layout().clone();
+    drop(old);
+    result.write(&Kernel::Copy, &[&new], Some(&window))?;
+    Ok(result)
+}

@@ -1,0 +1,179 @@
+//! Ops that only change the layout, and so share their input's storage.
+
+use super::axes::{Axes, broadcast_shapes, non_negative, other_axes, resolve_axes, resolve_axis};
+use crate::layout::checked_len;
+use crate::{MAX_RANK, Result, Shape, Tensor, ensure, invalid};
+
+/// Each part is a handle with a Java object, none of which the memory limit counts.
+const MAX_PARTS: usize = 1 << 22;
+
+impl Tensor {
+    /// `order` must hold each axis once.
+    pub(crate) fn permuted(&self, order: &[usize]) -> Self {
+        self.view(self.layout().permute(order))
+    }
+
+    pub(crate) fn swap_axes(&self, a: usize, b: usize) -> Self {
+        let mut order: Shape = (0..self.rank()).collect();
+        order.swap(a, b);
+        self.permuted(&order)
+    }
+
+    /// Moves these distinct axes to the end.
+    pub(crate) fn with_last(&self, axes: &[usize]) -> Self {
+        let mut order = other_axes(axes, self.rank());
+        order.extend_from_slice(axes);
+        self.permuted(&order)
+    }
+
+    pub(crate) fn flattened(&self) -> Result<Self> {
+        self.with_shape(&[self.len()])
+    }
+
+    pub(crate) fn with_new_axis(&self, axis: usize) -> Result<Self> {
+        let mut shape = Shape::from_slice(self.shape());
+        shape.insert(axis, 1);
+        self.with_shape(&shape)
+    }
+
+    /// The tensor at one position of `axis`, without that axis.
+    pub(crate) fn at(&self, axis: usize, position: usize) -> Result<Self> {
+        let mut shape = Shape::from_slice(self.shape());
+        shape.remove(axis);
+        self.narrow(axis, position, 1).with_shape(&shape)
+    }
+
+    /// Applies `op`, which works along the last axis, along `axis`.
+    pub(crate) fn along(&self, axis: i64, op: impl FnOnce(&Self) -> Result<Self>) -> Result<Self> {
+        let axis = resolve_axis(axis, self.rank())?;
+        let last = self.rank() - 1;
+        Ok(op(&self.swap_axes(axis, last))?.swap_axes(axis, last))
+    }
+}
+
+/// The leading axes, the rows and the columns of a stack of matrices.
+pub fn matrix_shape(x: &Tensor) -> Result<(&[usize], usize, usize)> {
+    match x.shape() {
+        [batch @ .., rows, columns] => Ok((batch, *rows, *columns)),
+        _ => Err(invalid!("needs at least 2 axes, but {} has {}", x.describe(), x.rank())),
+    }
+}
+
+/// One size may be -1, and is inferred.
+pub fn reshape(x: &Tensor, sizes: &[i64]) -> Result<Tensor> {
+    let unknown = sizes.iter().position(|&size| size == -1);
+    let valid = sizes.iter().enumerate().all(|(axis, &size)| size >= 0 || Some(axis) == unknown);
+    ensure!(valid, "shape {sizes:?} may have one size of -1, and no other negative size");
+    let mut shape: Shape = sizes.iter().map(|size| size.unsigned_abs() as usize).collect();
+    if let Some(axis) = unknown {
+        let (known, len) = (checked_len(&shape)?, x.len());
+        ensure!(known > 0 && len.is_multiple_of(known), "{len} elements don't fit shape {sizes:?}");
+        shape[axis] = len / known;
+    }
+    x.with_shape(&shape)
+}
+
+pub fn permute_dims(x: &Tensor, order: &[i64]) -> Result<Tensor> {
+    ensure!(order.len() == x.rank(), "{order:?} must list each of the {} axes", x.rank());
+    Ok(x.permuted(&resolve_axes(order, x.rank())?))
+}
+
+pub fn matrix_transpose(x: &Tensor) -> Result<Tensor> {
+    let rows = matrix_shape(x)?.0.len();
+    Ok(x.swap_axes(rows, rows + 1))
+}
+
+pub fn moveaxis(x: &Tensor, source: &[i64], destination: &[i64]) -> Result<Tensor> {
+    ensure!(source.len() == destination.len(), "{source:?} and {destination:?} differ in length");
+    let (source, destination) =
+        (resolve_axes(source, x.rank())?, resolve_axes(destination, x.rank())?);
+    let mut order = other_axes(&source, x.rank());
+    let mut moves: Vec<_> = destination.into_iter().zip(source).collect();
+    moves.sort_unstable();
+    moves.into_iter().for_each(|(to, from)| order.insert(to, from));
+    Ok(x.permuted(&order))
+}
+
+/// The axes are positions in the result.
+pub fn expand_dims(x: &Tensor, axes: &[i64]) -> Result<Tensor> {
+    let rank = x.rank() + axes.len();
+    ensure!(rank <= MAX_RANK, "{rank} axes are more than the {MAX_RANK} that a tensor can have");
+    let mut shape = Shape::from_slice(x.shape());
+    Axes::of(axes.iter().copied()).resolve(rank)?.iter().for_each(|&axis| shape.insert(axis, 1));
+    x.with_shape(&shape)
+}
+
+pub fn squeeze(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    if axes.listed.is_none() {
+        return x
+            .with_shape(&x.shape().iter().copied().filter(|&size| size != 1).collect::<Shape>());
+    }
+    for axis in axes.resolve(x.rank())? {
+        ensure!(x.shape()[axis] == 1, "axis {axis} has size {}, not 1", x.shape()[axis]);
+    }
+    x.with_shape(&axes.reduce(x.shape())?)
+}
+
+pub fn flip(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    let flipped = axes.resolve(x.rank())?.iter().fold(x.layout().clone(), |layout, &axis| {
+        let size = x.shape()[axis];
+        layout.slice(axis, size.saturating_sub(1), size, -1)
+    });
+    Ok(x.view(flipped))
+}
+
+pub fn broadcast_to(x: &Tensor, shape: Shape) -> Result<Tensor> {
+    Ok(x.broadcast(&shape)?.into_owned())
+}
+
+pub fn broadcast_arrays(tensors: &[Tensor]) -> Result<Vec<Tensor>> {
+    let shape =
+        tensors.iter().try_fold(Shape::new(), |all, x| broadcast_shapes(&all, x.shape()))?;
+    tensors.iter().map(|x| broadcast_to(x, shape.clone())).collect()
+}
+
+/// Of the last two axes. A positive offset is above the main diagonal.
+pub fn diagonal(x: &Tensor, offset: i64) -> Result<Tensor> {
+    let (batch, rows, columns) = matrix_shape(x)?;
+    let skipped = offset.unsigned_abs() as usize;
+    let (row, column) = if offset < 0 { (skipped, 0) } else { (0, skipped) };
+    let count = rows.saturating_sub(row).min(columns.saturating_sub(column));
+    let axis = batch.len();
+    let square = x.narrow(axis, row, count).narrow(axis + 1, column, count);
+    Ok(x.view(square.layout().diagonal(axis, axis + 1)))
+}
+
+pub fn unstack(x: &Tensor, axis: i64) -> Result<Vec<Tensor>> {
+    let axis = resolve_axis(axis, x.rank())?;
+    parts(x.shape()[axis])?.map(|position| x.at(axis, position)).collect()
+}
+
+/// Into `count` parts of one size.
+pub fn split(x: &Tensor, count: i64, axis: i64) -> Result<Vec<Tensor>> {
+    let axis = resolve_axis(axis, x.rank())?;
+    let (size, count) = (x.shape()[axis], non_negative(count, "the number of parts")?);
+    let equal = count > 0 && size.is_multiple_of(count);
+    ensure!(equal, "axis {axis} of size {size} doesn't split into {count} equal parts");
+    Ok(parts(count)?.map(|part| x.narrow(axis, part * (size / count), size / count)).collect())
+}
+
+/// Into the slices between `cuts`, which are clamped as slice bounds are.
+pub fn split_at(x: &Tensor, cuts: &[i64], axis: i64) -> Result<Vec<Tensor>> {
+    let axis = resolve_axis(axis, x.rank())?;
+    let size = x.shape()[axis];
+    let bound = |i: usize| match cuts.get(i) {
+        Some(&cut) if cut < 0 => size.saturating_sub(cut.unsigned_abs() as usize),
+        Some(&cut) => size.min(cut as usize),
+        None => size,
+    };
+    let part = |i: usize| {
+        let start = i.checked_sub(1).map_or(0, bound);
+        x.narrow(axis, start, bound(i).saturating_sub(start))
+    };
+    Ok(parts(cuts.len() + 1)?.map(part).collect())
+}
+
+fn parts(count: usize) -> Result<std::ops::Range<usize>> {
+    ensure!(count <= MAX_PARTS, "{count} parts are more than the {MAX_PARTS} that one call gives");
+    Ok(0..count)
+}

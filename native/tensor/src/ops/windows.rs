@@ -1,0 +1,158 @@
+//! Convolution and pooling. One dimension is two with a height of 1, and the batch axis is optional.
+
+use super::axes::joined;
+use super::nn::{check_vector, layer_dtype};
+use crate::kernel::{PoolOp, Window};
+use crate::{Kernel, Result, Tensor, ensure};
+
+/// Keeps every product of a window's numbers within a word.
+const MAX_EXTENT: i64 = 1 << 30;
+
+/// One value for each of `dims` dimensions, or one for all, as height and width.
+fn pair(values: &[i64], dims: usize, least: i64, what: &str) -> Result<[usize; 2]> {
+    let counted = values.len() == 1 || values.len() == dims;
+    ensure!(
+        counted,
+        "the {what} must be one number or one for each of {dims} axes, not {values:?}"
+    );
+    let valid = values.iter().all(|value| (least..=MAX_EXTENT).contains(value));
+    ensure!(valid, "the {what} must be from {least} to {MAX_EXTENT}, but is {values:?}");
+    let height = if dims == 1 { least } else { values[0] };
+    Ok([height as usize, values[values.len() - 1] as usize])
+}
+
+/// `x` as `[batch, channels, height, width]`.
+fn images(x: &Tensor, dims: usize) -> Result<Tensor> {
+    let spatial = ["length", "height, width"][dims - 1];
+    let fits = x.rank() == dims + 1 || x.rank() == dims + 2;
+    ensure!(fits, "the input must be [batch, channels, {spatial}], with or without the batch");
+    let x = if x.rank() == dims + 1 { x.with_new_axis(0)? } else { x.clone() };
+    if dims == 1 { x.with_new_axis(2) } else { Ok(x) }
+}
+
+/// Runs a window kernel on `inputs`, the first from [`images`], and gives the result `x`'s axes.
+fn slide(
+    x: &Tensor,
+    dims: usize,
+    kernel: Kernel,
+    inputs: &[&Tensor],
+    [channels, height, width]: [usize; 3],
+) -> Result<Tensor> {
+    let shape = [inputs[0].shape()[0], channels, height, width];
+    let result = x.compute(&kernel, inputs, inputs[0].dtype(), &shape)?;
+    result.with_shape(&joined(&shape[dims + 2 - x.rank()..2], &shape[4 - dims..]))
+}
+
+/// How many positions the window takes on one axis. `ceil` adds one that hangs over the end.
+fn positions(images: &Tensor, window: &Window, axis: usize, ceil: bool) -> Result<usize> {
+    let (size, stride) = (images.shape()[2 + axis], window.stride[axis]);
+    let (padded, reach) =
+        (size + 2 * window.padding[axis], window.dilation[axis] * (window.size[axis] - 1) + 1);
+    ensure!(size > 0, "the input has an empty axis");
+    let slack = if ceil { stride - 1 } else { 0 };
+    ensure!(
+        reach <= padded + slack,
+        "a window of {reach} is larger than the padded input of {padded}"
+    );
+    let count = (padded + slack - reach) / stride + 1;
+    Ok(count - usize::from(ceil && (count - 1) * stride >= size + window.padding[axis]))
+}
+
+fn conv(
+    dims: usize,
+    (x, weight, bias): (&Tensor, &Tensor, Option<&Tensor>),
+    [stride, padding, dilation]: [&[i64]; 3],
+    groups: i64,
+) -> Result<Tensor> {
+    ensure!(weight.rank() == dims + 2, "the weight must have {} axes", dims + 2);
+    let dtype = layer_dtype(x, &[Some(weight), bias]);
+    let input = images(&*x.cast(dtype.widened())?, dims)?;
+    let weight = images(&*weight.cast(dtype.widened())?, dims)?;
+    let (channels, outputs, per_group) = (input.shape()[1], weight.shape()[0], weight.shape()[1]);
+    let fits =
+        groups > 0 && per_group > 0 && per_group.checked_mul(groups as usize) == Some(channels);
+    ensure!(
+        fits,
+        "the input has {channels} channels, not {groups} groups of the weight's {per_group}"
+    );
+    let groups = groups as usize;
+    ensure!(outputs.is_multiple_of(groups), "{outputs} filters don't divide into {groups} groups");
+    check_vector(bias, outputs, "bias")?;
+    let size = [weight.shape()[2] as i64, weight.shape()[3] as i64];
+    let window = Window {
+        size: pair(&size, 2, 1, "kernel size")?,
+        stride: pair(stride, dims, 1, "stride")?,
+        padding: pair(padding, dims, 0, "padding")?,
+        dilation: pair(dilation, dims, 1, "dilation")?,
+    };
+    let shape =
+        [outputs, positions(&input, &window, 0, false)?, positions(&input, &window, 1, false)?];
+    let bias = bias.map(|bias| bias.cast(dtype.widened())).transpose()?;
+    let inputs: Vec<_> = [&input, &weight].into_iter().chain(bias.as_deref()).collect();
+    slide(x, dims, Kernel::Conv2d { window, groups }, &inputs, shape)?.into_dtype(dtype)
+}
+
+fn pool(
+    dims: usize,
+    x: &Tensor,
+    [size, stride, padding]: [&[i64]; 3],
+    ceil: bool,
+    op: PoolOp,
+) -> Result<Tensor> {
+    let input = images(&*x.working_float()?, dims)?;
+    let window = Window {
+        size: pair(size, dims, 1, "window size")?,
+        stride: pair(stride, dims, 1, "stride")?,
+        padding: pair(padding, dims, 0, "padding")?,
+        dilation: [1, 1],
+    };
+    let fits = (0..2).all(|axis| window.padding[axis] <= window.size[axis] / 2);
+    ensure!(fits, "the padding {padding:?} must be at most half the window {size:?}");
+    let (height, width) =
+        (positions(&input, &window, 0, ceil)?, positions(&input, &window, 1, ceil)?);
+    let dtype = if op == PoolOp::Max { x.dtype() } else { x.dtype().or_float64() };
+    slide(x, dims, Kernel::Pool2d { window, op }, &[&input], [input.shape()[1], height, width])?
+        .into_dtype(dtype)
+}
+
+macro_rules! for_dimensions {
+    ($($dims:literal: $conv:ident, $max_pool:ident, $avg_pool:ident;)*) => {$(
+        pub fn $conv(
+            x: &Tensor,
+            weight: &Tensor,
+            bias: Option<&Tensor>,
+            stride: &[i64],
+            padding: &[i64],
+            dilation: &[i64],
+            groups: i64,
+        ) -> Result<Tensor> {
+            conv($dims, (x, weight, bias), [stride, padding, dilation], groups)
+        }
+
+        pub fn $max_pool(
+            x: &Tensor,
+            size: &[i64],
+            stride: &[i64],
+            padding: &[i64],
+            ceil: bool,
+        ) -> Result<Tensor> {
+            pool($dims, x, [size, stride, padding], ceil, PoolOp::Max)
+        }
+
+        pub fn $avg_pool(
+            x: &Tensor,
+            size: &[i64],
+            stride: &[i64],
+            padding: &[i64],
+            ceil: bool,
+            count_padding: bool,
+        ) -> Result<Tensor> {
+            pool($dims, x, [size, stride, padding], ceil, PoolOp::Average { count_padding })
+        }
+    )*};
+}
+
+for_dimensions! {
+    1: conv1d, max_pool1d, avg_pool1d;
+    2: conv2d, max_pool2d, avg_pool2d;
+}
