@@ -1,0 +1,164 @@
+//! One GPU as a backend.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+use tenon_linkage::{Finding, Report, code};
+use tenon_resolve::{Gpu, Settings, open_driver};
+use tenon_tensor::memory::Usage;
+use tenon_tensor::{Backend, Error, Kernel, Output, Result, Storage, Tensor};
+
+use crate::context::{Context, Current};
+use crate::cublas::Cublas;
+use crate::launch::{Modules, Queue};
+use crate::memory::{Allocator, Buffer, address_of};
+use crate::staging::{self, Staging};
+use crate::view::View;
+use crate::{module, ops};
+
+/// How a device is set up when it is first opened.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Runs the kernels that the GPU lacks.
+    pub host: &'static dyn Backend,
+    /// The most that tensors may hold, if that is less than the GPU has.
+    pub memory_limit: Option<usize>,
+    /// Without the pool, each tensor is an allocation of its exact size, as memory checkers need.
+    pub pool: bool,
+}
+
+pub struct Device {
+    name: String,
+    gpu: &'static Gpu,
+    host: &'static dyn Backend,
+    /// Where to look for cuBLAS.
+    pub(crate) settings: Settings,
+    pub(crate) context: Context,
+    pub(crate) allocator: Allocator,
+    pub(crate) modules: Modules,
+    pub(crate) cublas: OnceCell<Option<Cublas>>,
+    staging: OnceLock<Option<Mutex<Staging>>>,
+}
+
+static OPENED: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
+
+/// Opens a GPU, once for each process. A failure can be mended and tried again.
+pub fn open(
+    ordinal: u32,
+    settings: &Settings,
+    options: &Options,
+) -> std::result::Result<&'static Device, Report> {
+    let driver = open_driver(settings)?;
+    let gpu = driver.gpu(ordinal)?;
+    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    let device = match opened.iter().find(|device| device.gpu.ordinal == ordinal) {
+        Some(device) => *device,
+        None => {
+            let device = Device::new(Context::open(driver, gpu)?, gpu, settings, options);
+            opened.push(Box::leak(Box::new(device)));
+            log::info!("cuda:{ordinal} is {}, sm_{}", gpu.name, gpu.sm);
+            opened[opened.len() - 1]
+        }
+    };
+    drop(opened);
+    device.check_usable().map_err(|error| match error {
+        Error::Backend(inner) if inner.is::<Report>() => {
+            *inner.downcast::<Report>().expect("a report")
+        }
+        other => Finding::error(code::UNKNOWN, other.to_string()).into(),
+    })?;
+    Ok(device)
+}
+
+impl Device {
+    fn new(context: Context, gpu: &'static Gpu, settings: &Settings, options: &Options) -> Self {
+        let name = format!("cuda:{}", gpu.ordinal);
+        let memory = usize::try_from(gpu.memory).unwrap_or(usize::MAX);
+        let limit = options.memory_limit.map_or(memory, |limit| limit.min(memory));
+        Self {
+            allocator: Allocator::new(&name, limit, options.pool),
+            name,
+            gpu,
+            host: options.host,
+            settings: settings.clone(),
+            context,
+            modules: Modules::default(),
+            cublas: OnceCell::new(),
+            staging: OnceLock::new(),
+        }
+    }
+
+    pub fn gpu(&self) -> &'static Gpu {
+        self.gpu
+    }
+
+    /// Containers often lack the driver's PTX compiler. That must show while another device can
+    /// still be chosen, and not in the first op.
+    fn check_usable(&self) -> Result<()> {
+        static COMPILES: OnceCell<()> = OnceCell::new();
+        const PTX: &[u8] =
+            b".version 7.0\n.target sm_50\n.address_size 64\n.entry probe() { ret; }\0";
+        drop(self.context.enter()?);
+        // SAFETY: the text ends in a NUL.
+        let load = || unsafe { module::load(&self.context, PTX, Vec::new()) }.map(drop);
+        COMPILES.get_or_try_init(load).copied()
+    }
+
+    fn staging(&self, current: &Current) -> Option<std::sync::MutexGuard<'_, Staging>> {
+        let staging = self.staging.get_or_init(|| Staging::new(current).map(Mutex::new));
+        Some(staging.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Backend for Device {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn host(&self) -> &'static dyn Backend {
+        self.host
+    }
+
+    fn allocate(&'static self, bytes: usize) -> Result<Arc<dyn Storage>> {
+        Ok(Arc::new(Buffer::new(self, bytes)?))
+    }
+
+    fn upload(&self, from: &[u8], to: &mut dyn Storage) -> Result<()> {
+        assert!(from.len() <= to.size());
+        let current = self.context.enter()?;
+        if from.is_empty() {
+            return Ok(());
+        }
+        staging::upload(&current, self.staging(&current).as_deref_mut(), from, address_of(to))
+    }
+
+    fn download(&self, from: &dyn Storage, offset: usize, to: &mut [u8]) -> Result<()> {
+        let current = self.context.enter()?;
+        if to.is_empty() {
+            return Ok(());
+        }
+        assert!(offset + to.len() <= from.size());
+        let mut staging = staging::is_worth_staging(to).then(|| self.staging(&current)).flatten();
+        staging::download(&current, staging.as_deref_mut(), address_of(from) + offset as u64, to)
+    }
+
+    fn supports(&self, kernel: &Kernel, inputs: &[&Tensor]) -> bool {
+        ops::supports(kernel, inputs)
+    }
+
+    fn run(&self, kernel: &Kernel, inputs: &[&Tensor], outputs: &mut [Output]) -> Result<()> {
+        let Output { storage, layout, dtype } = &outputs[0];
+        let inputs: SmallVec<[View; 3]> = inputs.iter().map(|input| View::of(input)).collect();
+        let queue = Queue::new(crate::memory::device_of(*storage))?;
+        queue.run(kernel, &inputs, &View::new(*storage, layout, *dtype))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.context.enter()?.synchronize()
+    }
+
+    fn usage(&self) -> Usage {
+        self.allocator.usage()
+    }
+}
