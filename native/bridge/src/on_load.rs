@@ -1,5 +1,7 @@
 //! `JNI_OnLoad`: finds Tenon's classes, wherever a shading tool has put them, and binds `Natives`.
 
+mod pin;
+
 use std::ffi::c_void;
 
 use jni::objects::{JObject, JObjectArray, JString};
@@ -15,6 +17,7 @@ use crate::{binding, call, runtime};
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_void) -> jint {
     let bound = call::contain(|| {
+        pin::pin();
         // SAFETY: the JVM passes a pointer to itself.
         let vm = unsafe { JavaVM::from_raw(vm) };
         vm.with_local_frame(16, |env| {
