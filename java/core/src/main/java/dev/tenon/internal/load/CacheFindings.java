@@ -2,8 +2,11 @@ package dev.tenon.internal.load;
 
 import dev.tenon.NativeLoadError;
 import dev.tenon.internal.FindingBuilder;
+import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -65,7 +68,7 @@ final class CacheFindings {
   /** Java gives the commonest failures a type, and then no words. */
   static String reason(Throwable failure) {
     if (!(failure instanceof FileSystemException)) {
-      return String.valueOf(failure.getMessage());
+      return failure.getMessage() == null ? failure.toString() : failure.getMessage();
     }
     FileSystemException e = (FileSystemException) failure;
     if (e instanceof AccessDeniedException) {
@@ -74,6 +77,20 @@ final class CacheFindings {
       return e.getFile() + " does not exist";
     }
     return e.getReason() == null ? e.toString() : e.getReason().strip();
+  }
+
+  /** The system's loader blames the library for two faults of its place. */
+  static String whyRefused(Path file, UnsatisfiedLinkError e) throws IOException {
+    String mount = Files.exists(file) ? Mounts.noexecMountOf(file) : null;
+    if (mount != null) {
+      return mount + " is mounted noexec";
+    }
+    String encoding = System.getProperty("sun.jnu.encoding", "UTF-8");
+    if (Charset.isSupported(encoding)
+        && !Charset.forName(encoding).newEncoder().canEncode(file.toString())) {
+      return "Java can't load from a path with letters outside " + encoding;
+    }
+    return String.valueOf(e.getMessage());
   }
 
   static String unspellable(InvalidPathException e) {

@@ -70,7 +70,8 @@ final class CacheLocation {
 
   private static void add(
       List<CacheLocation> places, String origin, @Nullable String base, String below) {
-    if (base == null || base.isEmpty()) {
+    // Java gives "?" as the home of a user who has no account.
+    if (base == null || base.isEmpty() || base.equals("?")) {
       return;
     }
     CacheLocation place = new CacheLocation(origin, base, below);

@@ -14,8 +14,7 @@ final class ConfiguredLibrary {
 
   private ConfiguredLibrary() {}
 
-  static Path load(String setting, Platform platform) {
-    Path file = locate(setting, platform);
+  static Path load(Path file, Platform platform) {
     try {
       try (InputStream in = new FileInputStream(file.toFile())) {
         // The system's loader crashes on a file that was cut short.
@@ -30,7 +29,7 @@ final class ConfiguredLibrary {
     }
   }
 
-  private static Path locate(String setting, Platform platform) {
+  static Path locate(String setting, Platform platform) {
     try {
       Path path = Path.of(setting).toAbsolutePath();
       Path file = Files.isDirectory(path) ? path.resolve(platform.libraryName()) : path;

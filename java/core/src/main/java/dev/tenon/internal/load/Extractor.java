@@ -2,17 +2,14 @@ package dev.tenon.internal.load;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.io.FileNotFoundException;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -38,7 +35,7 @@ final class Extractor {
           }
         }
         return;
-      } catch (NoSuchFileException clearedMeanwhile) {
+      } catch (NoSuchFileException | FileNotFoundException clearedMeanwhile) {
         if (attempt == ATTEMPTS) {
           throw clearedMeanwhile;
         }
@@ -73,11 +70,15 @@ final class Extractor {
     }
   }
 
-  /** The lock tells a pruner, even one in another container, that the writer is alive. */
+  /**
+   * The lock tells a pruner, even one in another container, that the writer is alive. A stream,
+   * unlike a channel, is not closed when the thread is interrupted.
+   */
   private static OutputStream createLocked(Path file) throws IOException {
-    FileChannel channel = FileChannel.open(file, Set.of(CREATE_NEW, WRITE), Privacy.ownerOnly());
-    Pruner.lockIfPossible(channel, false);
-    return Channels.newOutputStream(channel);
+    FileOutputStream out =
+        new FileOutputStream(Files.createFile(file, Privacy.ownerOnly()).toFile());
+    Pruner.lockIfPossible(out.getChannel(), false);
+    return out;
   }
 
   /** Prefers the copy of a process that was quicker, since that may have loaded it already. */
@@ -102,19 +103,6 @@ final class Extractor {
       if (!CacheEntry.isIntact(payload, target)) {
         throw e;
       }
-    }
-  }
-
-  /**
-   * Gives a file a second name, for another class loader. A hard link shares the library that is
-   * already mapped, and so its threads and memory; a copy is the last resort.
-   */
-  static Path alias(Path file) throws IOException {
-    Path alias = temporaryBeside(file);
-    try {
-      return Files.createLink(alias, file);
-    } catch (IOException | UnsupportedOperationException noHardLinks) {
-      return Files.copy(file, alias);
     }
   }
 

@@ -119,7 +119,8 @@ final class LibraryFindings {
     }
     if (finding == null) {
       finding =
-          FindingBuilder.error(LoadCodes.UNKNOWN, subject + " did not load: " + cause.getMessage())
+          FindingBuilder.error(
+                  LoadCodes.UNKNOWN, subject + " did not load: " + failure.getMessage())
               .fix(
                   "unset " + Settings.source(ConfiguredLibrary.SETTING) + " to use the jar's copy");
     }

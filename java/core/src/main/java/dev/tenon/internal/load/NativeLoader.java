@@ -37,7 +37,7 @@ public final class NativeLoader {
     if (started) {
       return;
     }
-    // An interrupt would close the channels that extraction writes to.
+    // An interrupt would close the channels that loading from memory uses.
     boolean interrupted = Thread.interrupted();
     try {
       if (library == null) {
@@ -58,18 +58,23 @@ public final class NativeLoader {
     Relocation.rootPackage();
     Platform platform = Platform.current();
     String configured = Settings.get(ConfiguredLibrary.SETTING);
-    Path file;
     if (configured != null) {
-      file = ConfiguredLibrary.load(configured, platform);
-    } else {
-      PackagedLibrary packaged = PackagedLibrary.find(platform);
-      file = loadThroughCache(packaged.cacheEntry(), platform, packaged);
+      Path file = ConfiguredLibrary.locate(configured, platform);
+      Path loaded = ConfiguredLibrary.load(file, platform);
+      requireThisBuild(file);
+      return loaded;
     }
+    PackagedLibrary packaged = PackagedLibrary.find(platform);
+    Path loaded = loadThroughCache(packaged.cacheEntry(), platform, packaged);
+    requireThisBuild(loaded);
+    return loaded;
+  }
+
+  private static void requireThisBuild(Path file) {
     if (!isThisBuild()) {
       loadedAnotherBuild = true;
-      throw PackagingFindings.otherBuild(file, libraryBuild(), configured != null);
+      throw PackagingFindings.otherBuild(file, libraryBuild());
     }
-    return file;
   }
 
   static boolean isThisBuild() {
@@ -126,7 +131,7 @@ public final class NativeLoader {
       }
       try {
         if (!tryLoad(file)) {
-          loadUnderAnotherName(file);
+          Alias.load(entry.files.get(0), file);
         }
         return file;
       } catch (IOException e) {
@@ -135,15 +140,6 @@ public final class NativeLoader {
           throw e;
         }
       }
-    }
-  }
-
-  private static void loadUnderAnotherName(Path file) throws IOException {
-    Path alias = Extractor.alias(file);
-    try {
-      systemLoad(alias);
-    } finally {
-      Pruner.discard(alias);
     }
   }
 
@@ -177,8 +173,7 @@ public final class NativeLoader {
     try {
       System.load(file.toString());
     } catch (UnsatisfiedLinkError e) {
-      String mount = Files.exists(file) ? Mounts.noexecMountOf(file) : null;
-      throw new IOException(mount == null ? e.getMessage() : mount + " is mounted noexec", e);
+      throw new IOException(CacheFindings.whyRefused(file, e), e);
     } catch (IllegalCallerException e) {
       throw LibraryFindings.nativeAccessDenied(e);
     } catch (LinkageError e) {

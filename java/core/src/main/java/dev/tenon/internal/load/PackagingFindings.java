@@ -105,24 +105,23 @@ final class PackagingFindings {
         .toError(null);
   }
 
-  static NativeLoadError otherBuild(Path file, @Nullable String build, boolean configured) {
+  static NativeLoadError otherBuild(Path file, @Nullable String build) {
     return mismatch(
-            file + (build == null ? " is not Tenon's library" : " is from another build of Tenon"),
-            configured)
+            file + (build == null ? " is not Tenon's library" : " is from another build of Tenon"))
         .evidence("found", build == null ? "no build of Tenon" : "build " + build)
         .toError(null);
   }
 
   /** The library loaded, but the classes that it looks for are not as it expects. */
   static NativeLoadError unbindable(Path file, LinkageError cause) {
-    boolean configured = Settings.get(ConfiguredLibrary.SETTING) != null;
-    return mismatch(file + " does not fit Tenon's classes", configured)
+    return mismatch(file + " does not fit Tenon's classes")
         .fix("if a tool shrinks or obfuscates the jar, have it keep all of Tenon's classes")
         .evidence("system", cause)
         .toError(cause);
   }
 
-  private static FindingBuilder mismatch(String problem, boolean configured) {
+  private static FindingBuilder mismatch(String problem) {
+    boolean configured = Settings.get(ConfiguredLibrary.SETTING) != null;
     String setting = Settings.source(ConfiguredLibrary.SETTING);
     return FindingBuilder.error(
             LoadCodes.BUILD_MISMATCH,

@@ -11,6 +11,7 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Makes sure that no other user, root aside, can choose what this process loads. */
 final class Privacy {
@@ -22,29 +23,40 @@ final class Privacy {
   private static final int GROUP_WRITE = 020;
   private static final int OTHER_WRITE = 02;
 
-  /** The effective user's number where /proc tells it, else empty. */
-  private static final String UID = effectiveUid();
+  // Found on first use, and not by a static initialiser, which must not fail.
+  private static volatile @Nullable String uid;
+  private static volatile @Nullable String userName;
 
   private Privacy() {}
 
-  private static String effectiveUid() {
-    String status = WINDOWS ? "" : Platform.readStart("/proc/self/status", 4096);
-    int line = status.indexOf("\nUid:\t");
-    if (line < 0) {
-      return "";
+  /** Returns the effective user's number where /proc tells it, else the empty string. */
+  private static String uid() {
+    String known = uid;
+    if (known == null) {
+      String status = WINDOWS ? "" : Platform.readStart("/proc/self/status", 4096);
+      int line = status.indexOf("\nUid:\t");
+      int effective = status.indexOf('\t', line + 6) + 1;
+      known = line < 0 ? "" : status.substring(effective, status.indexOf('\t', effective));
+      uid = known;
     }
-    int effective = status.indexOf('\t', line + 6) + 1;
-    return status.substring(effective, Math.max(effective, status.indexOf('\t', effective)));
+    return known;
   }
 
-  /** Asks the system, since the user.name property is anybody's to set. */
+  /** Asks the system, since programs set the user.name property to other names. */
   static String userName() {
-    return ProcessHandle.current().info().user().orElse(System.getProperty("user.name", ""));
+    String known = userName;
+    if (known == null) {
+      known = ProcessHandle.current().info().user().orElse(System.getProperty("user.name", ""));
+      userName = known;
+    }
+    return known;
   }
 
   /** Returns a few ASCII characters that tell this user's folder from those of others. */
   static String userTag() {
-    return UID.isEmpty() ? CacheEntry.hex8(System.getProperty("user.name", "").hashCode()) : UID;
+    return uid().isEmpty()
+        ? CacheEntry.hex8(System.getProperty("user.name", "").hashCode())
+        : uid();
   }
 
   /**
@@ -176,11 +188,11 @@ final class Privacy {
   }
 
   private static boolean isTrusted(Path path, Map<String, Object> status) throws IOException {
-    int uid = number(status, "uid");
-    return uid == 0
-        || (UID.isEmpty()
+    int owner = number(status, "uid");
+    return owner == 0
+        || (uid().isEmpty()
             ? Files.getOwner(path, NOFOLLOW_LINKS).getName().equals(userName())
-            : UID.equals(Integer.toUnsignedString(uid)));
+            : uid().equals(Integer.toUnsignedString(owner)));
   }
 
   private static IOException writableByOthers(Path path, int mode) {
