@@ -4,7 +4,8 @@ usage: cross.py build TRIPLE SOURCE_LIST LIBRARY
        cross.py clippy TRIPLE SOURCE_LIST
 
 Run it from the root of the checkout. SOURCE_LIST names the workspace's files, one a line.
-`build` copies the result to LIBRARY, and prints the optimisation level that cargo used.
+`build` copies the result to LIBRARY, and prints "release", or "debug" if cargo's
+configuration has overridden the profile.
 
 Compiled crates are kept in the tools cache, for all checkouts. Cargo judges a source by its
 modification time, which says nothing across checkouts, so it is shown one copy of the
@@ -116,7 +117,9 @@ def build(recipe: Recipe, selection: list[str], library: Path) -> None:
         if message["reason"] == "compiler-artifact" and message["target"]["name"] == "tenon":
             built = next(name for name in message["filenames"] if name.endswith(library.name))
             shutil.copyfile(built, library)
-            print(message["profile"]["opt_level"])
+            profile = message["profile"]
+            optimised = profile["opt_level"] == "3" and not profile["debug_assertions"]
+            print("release" if optimised else "debug")
 
 
 def main(arguments: list[str]) -> int:

@@ -36,7 +36,7 @@ public abstract class CrossTask extends CargoTask {
   @OutputFile
   public abstract RegularFileProperty getLibrary();
 
-  /** What the script printed: after a build, the optimisation level. */
+  /** What the script printed: after a build, "release" or "debug". */
   @OutputFile
   public abstract RegularFileProperty getReport();
 

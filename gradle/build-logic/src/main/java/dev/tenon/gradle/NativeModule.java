@@ -48,6 +48,10 @@ public abstract class NativeModule extends DefaultTask {
   @Input
   public abstract Property<String> getBuildId();
 
+  /** How the library was built: "release" or "debug" by the cross toolchain, or "host". */
+  @Input
+  public abstract Property<String> getProfile();
+
   @InputFile
   @PathSensitive(PathSensitivity.NONE)
   public abstract RegularFileProperty getLibrary();
@@ -74,12 +78,13 @@ public abstract class NativeModule extends DefaultTask {
     crc.update(library);
     return String.format(
         Locale.ROOT,
-        "buildId=%s\nversion=%s\nsha256=%s\nsize=%d\ncrc32=%08x\n",
+        "buildId=%s\nversion=%s\nsha256=%s\nsize=%d\ncrc32=%08x\nprofile=%s\n",
         getBuildId().get(),
         getVersion().get(),
         Sha256.hex(library),
         library.length,
-        crc.getValue());
+        crc.getValue(),
+        getProfile().get());
   }
 
   private byte[] moduleInfo(String name, String packagePath) {

@@ -5,8 +5,10 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import org.gradle.api.GradleException;
+import org.gradle.api.Project;
 
 /** The platforms that have a native jar. */
 public enum Platform {
@@ -30,6 +32,15 @@ public enum Platform {
   /** The name of the jar's module, and of the one package in it. */
   public String moduleName() {
     return "dev.tenon.natives." + classifier.replace('-', '_');
+  }
+
+  /** The platforms whose jars are published: all, or with -PhostOnly this host's. */
+  public static List<Platform> published(Project project) {
+    return hostOnly(project) ? List.of(host()) : List.of(values());
+  }
+
+  public static boolean hostOnly(Project project) {
+    return project.getProviders().gradleProperty("hostOnly").isPresent();
   }
 
   /** The platform of the JVM that runs the build. */

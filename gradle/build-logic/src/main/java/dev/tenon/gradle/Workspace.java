@@ -59,6 +59,11 @@ public final class Workspace {
     return sources(project, "Cargo.*", "native/**", "tests/**/*.rs", "tests/*/Cargo.toml");
   }
 
+  /** The Maven repository that publishLocal writes. */
+  public static Directory repository(Project project) {
+    return root(project).dir("build/repo");
+  }
+
   static Directory root(Project project) {
     return project.getLayout().getSettingsDirectory();
   }

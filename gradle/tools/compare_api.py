@@ -1,0 +1,96 @@
+"""Fails if anything public in a given commit is gone from the working tree, or has changed.
+
+usage: compare_api.py CLASS_PATH COMMIT
+
+Run it from the root of the checkout, with the core jar built. CLASS_PATH holds japicmp and
+Clojure. The commit's jar is built by the commit's own ./dev.
+"""
+
+import io
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from tools_cache import HERE, require, run, run_main
+
+JAVA = Path(os.environ["JAVA_HOME"], "bin", "java") if os.environ.get("JAVA_HOME") else "java"
+
+
+def core_jar(tree: Path) -> Path:
+    manifest = (tree / "Cargo.toml").read_text(encoding="utf-8")
+    version = re.findall(r'^version = "(.+)"', manifest, re.MULTILINE)[0]
+    return tree / f"java/core/build/libs/tenon-core-{version}.jar"
+
+
+def java_breaks(old: Path, new: Path, class_path: str) -> Iterator[str]:
+    command: list[str | Path] = [JAVA, "-cp", class_path, "japicmp.JApiCmp"]
+    command += ["--old", core_jar(old), "--new", core_jar(new)]
+    command += ["--old-classpath", class_path, "--new-classpath", class_path]
+    command += ["--exclude", "dev.tenon.internal;module-info", "--only-incompatible"]
+    command += ["--error-on-binary-incompatibility", "--error-on-source-incompatibility"]
+    japicmp = subprocess.run(command, capture_output=True, text=True, check=False)
+    if japicmp.returncode != 0:
+        yield f"Java: {japicmp.stderr.strip()}\n{japicmp.stdout}"
+
+
+def clojure_vars(tree: Path, class_path: str) -> set[str]:
+    sources = tree / "java/clojure/src/main/clojure"
+    names = [f"tenon.{file.stem.replace('_', '-')}" for file in sources.glob("tenon/*.clj")]
+    public = [name for name in names if not name.startswith(("tenon.internal", "tenon.impl"))]
+    entries = os.pathsep.join([class_path, str(core_jar(tree)), str(sources)])
+    command: list[str | Path] = [JAVA, "-cp", entries, "clojure.main", HERE / "public_vars.clj"]
+    return set(subprocess.check_output([*command, *public], text=True).splitlines())
+
+
+def uncommented(file: Path) -> str:
+    return re.sub(r"/\*.*?\*/|//[^\n]*", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def c_declarations(tree: Path) -> set[str]:
+    header = uncommented(tree / "native/bridge/include/tenon.h")
+    constants = re.findall(r"^#define (?!TENON_VERSION )\w+ .+", header, re.MULTILINE)
+    functions = re.findall(r"^\w[\w *]*\btenon_\w+\([^;]*\)", header, re.MULTILINE)
+    # A parameter may be renamed.
+    unnamed = [re.sub(r"(?<=[ *])\w+(?=[,)])", "", " ".join(f.split())) for f in functions]
+    return {*constants, *unnamed}
+
+
+def finding_codes(tree: Path) -> set[str]:
+    source = uncommented(tree / "native/linkage/src/code.rs")
+    return set(re.findall(r"^codes! \{(.*?)\}", source, re.MULTILINE | re.DOTALL)[0].split())
+
+
+def breaks(old: Path, new: Path, class_path: str) -> Iterator[str]:
+    yield from java_breaks(old, new, class_path)
+    gone = {
+        "Clojure": clojure_vars(old, class_path) - clojure_vars(new, class_path),
+        "C": c_declarations(old) - c_declarations(new),
+        "finding code": finding_codes(old) - finding_codes(new),
+    }
+    for kind, items in gone.items():
+        yield from (f"{kind}: no longer has {item}" for item in sorted(items))
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 2 or not arguments[1]:
+        print("Name the commit to compare with: ./dev compareApi -Pbase=v0.1.0", file=sys.stderr)
+        return 2
+    class_path, commit = arguments
+    git = require("git", "https://git-scm.com")
+    archive = subprocess.check_output([git, "archive", "--end-of-options", commit])
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        old = Path(folder)
+        tar.extractall(old, filter="tar")
+        run("bash", old / "dev", "--quiet", "--no-daemon", ":java:core:jar")
+        found = list(breaks(old, Path.cwd(), class_path))
+    print("\n".join(found) if found else f"Everything public in {commit} is still there.")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    run_main(main)
