@@ -85,6 +85,27 @@ int32_t tenon_cuda_preload(const char *components, const char *versions, char **
 int32_t tenon_cuda_preload_for(const char *path, char **output);
 
 /**
+ * Says what would stop this process from loading the native library at `path` with all its symbols
+ * bound. The library is only read. `folders` is NULL, or more folders to search, listed as in PATH.
+ * Paths are UTF-8 on Windows.
+ *
+ * The output is a report in JSON, and the status TENON_FOUND_ERROR if a finding is an error.
+ *
+ * # Safety
+ * Each string is NULL or ends in NUL. `output` is NULL or may be written.
+ */
+int32_t tenon_explain(const char *path, const char *folders, char **output);
+
+/**
+ * Says what a loader's message, a stack trace or a log supports by its text alone. The output and
+ * the status are as for tenon_explain.
+ *
+ * # Safety
+ * `text` is NULL or ends in NUL. `output` is NULL or may be written.
+ */
+int32_t tenon_explain_text(const char *text, char **output);
+
+/**
  * Checks that the library works on this machine's CPU.
  *
  * Returns TENON_OK, or TENON_FOUND_ERROR if a result is wrong. The output has a line for each

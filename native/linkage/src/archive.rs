@@ -30,24 +30,13 @@ pub(crate) fn explain(
     }
     let distance = |library: &Rc<Library>| platform::distance(&library.binary, host);
     let nearest = libraries.iter().map(distance).min();
-    let companions: Vec<_> = libraries
-        .iter()
-        .filter(|library| Some(distance(library)) <= nearest.max(Some(1)))
-        .map(|library| Loaded {
-            name: library.binary.soname.clone().unwrap_or_else(|| library.file_name()),
-            path: library.path.clone(),
-        })
-        .collect();
-    // A build that doesn't show its C library counts if it lies with one that does.
-    let homes: Vec<_> = libraries
-        .iter()
-        .filter(|l| Some(distance(l)) == nearest)
-        .map(|l| l.folder().to_owned())
-        .collect();
-    let (chosen, others): (Vec<_>, Vec<_>) = libraries.into_iter().partition(|library| {
-        Some(distance(library)) == nearest
-            || distance(library) == 1 && homes.iter().any(|home| home == library.folder())
-    });
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        libraries.into_iter().partition(|library| Some(distance(library)) == nearest);
+    let as_loaded = |library: &Rc<Library>| Loaded {
+        name: library.binary.soname.clone().unwrap_or_else(|| library.file_name()),
+        path: library.path.clone(),
+    };
+    let companions: Vec<_> = chosen.iter().map(as_loaded).collect();
 
     let mut outcome = Outcome::default();
     let platforms =
@@ -71,13 +60,15 @@ pub(crate) fn explain(
         explainer.examine(&files, Rc::clone(library), &companions, &mut outcome);
     }
     for (path, error) in unreadable {
-        // Beside a good build it may be one for a system such as AIX, whose format isn't read here.
         let is_among_chosen = chosen.iter().any(|library| Some(library.folder()) == path.parent());
         let finding = platform::unreadable(path, &error);
-        if chosen.is_empty() || is_among_chosen && !matches!(*error, ReadError::NotBinary(_)) {
-            outcome.findings.push(finding);
-        } else if !matches!(*error, ReadError::NotBinary(_)) || is_among_chosen {
-            outcome.findings.push(Finding { severity: Severity::Warning, ..finding });
+        match (chosen.is_empty(), is_among_chosen, &*error) {
+            // It may be for a system such as AIX, whose format isn't read here.
+            (false, false, ReadError::UnknownFormat) => {}
+            (false, false, _) => {
+                outcome.findings.push(Finding { severity: Severity::Warning, ..finding })
+            }
+            _ => outcome.findings.push(finding),
         }
     }
     merge_unjudged(&mut outcome.findings, name);

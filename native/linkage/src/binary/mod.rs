@@ -28,6 +28,8 @@ pub enum ReadError {
     Io(#[from] io::Error),
     #[error("is {0}, not a native library")]
     NotBinary(&'static str),
+    #[error("is not an ELF, PE or Mach-O file")]
+    UnknownFormat,
     #[error("is cut short: it has {actual} bytes, but its headers describe {expected}")]
     Truncated { actual: u64, expected: u64 },
     #[error("is damaged: {0}")]

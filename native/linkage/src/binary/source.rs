@@ -132,6 +132,6 @@ fn recognise(start: &[u8]) -> Result<Format> {
         _ if start.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
         _ if is_text() && (has(b"GNU ld script") || has(b"INPUT(")) => "a linker script",
         _ if is_text() => "a text file",
-        _ => "data of no known format",
+        _ => return Err(ReadError::UnknownFormat),
     }))
 }

@@ -10,9 +10,15 @@ use crate::wording::{fix, list};
 use crate::{Binary, Finding, Host, ReadError, code, names};
 
 fn os(binary: &Binary) -> &'static str {
-    let needs_bionic = || binary.elf.version_needs.iter().any(|need| need.version == "LIBC");
-    let marked = binary.elf.other_os.or(binary.macho.other_os);
-    marked.or_else(|| needs_bionic().then_some("Android")).unwrap_or(binary.format.os())
+    // Not every system marks its files, but each numbers its C library differently.
+    let has_other_libc =
+        |name: &str| name.strip_prefix("libc.so.").is_some_and(|number| !number.starts_with('6'));
+    match binary.elf.other_os.or(binary.macho.other_os) {
+        Some(marked) => marked,
+        None if binary.elf.version_needs.iter().any(|need| need.version == "LIBC") => "Android",
+        None if binary.needed.iter().any(|needed| has_other_libc(&needed.name)) => "another Unix",
+        None => binary.format.os(),
+    }
 }
 
 /// Such as `Linux aarch64`.
@@ -32,10 +38,8 @@ pub(crate) fn fits(binary: &Binary, host: &Host) -> bool {
 /// How well a binary suits the host, for choosing among builds of one library. Less is better.
 pub(crate) fn distance(binary: &Binary, host: &Host) -> u8 {
     match (libc::linked_with(binary), libc::of_host(host.libc)) {
-        _ if !fits(binary, host) => 3,
-        (Some(linked), Some(used)) if linked != used => 2,
-        // It may be for a system that doesn't mark its files.
-        (None, Some(_)) if !binary.needed.is_empty() => 1,
+        _ if !fits(binary, host) => 2,
+        (Some(linked), Some(used)) if linked != used => 1,
         _ => 0,
     }
 }

@@ -274,9 +274,12 @@ impl<'a> Walk<'a> {
             is_named(&other.name)
                 || format.same_name(&names::of_path(&other.path), names::leaf(name))
         });
-        let beside = |other: &&Loaded| other.path.parent() != Some(self.root().folder());
-        let library = self.files.open(&packed.min_by_key(beside)?.path, self.host.arch).ok()?;
-        self.fits(&library).then(|| self.map(needer, name, library, "the same archive", optional))
+        let mut packed: Vec<_> = packed.map(|other| &other.path).collect();
+        packed.sort_by_key(|path| path.parent() != Some(self.root().folder()));
+        let mut libraries =
+            packed.iter().filter_map(|path| self.files.open(path, self.host.arch).ok());
+        let library = libraries.find(|library| self.fits(library))?;
+        Some(self.map(needer, name, library, "the same archive", optional))
     }
 
     fn map(

@@ -9,18 +9,19 @@ use tenon_linkage::{Arch, Format, code, open_regular};
 use crate::build::{Dll, Dylib, Elf, universal};
 use crate::fixture::{Fixture, assert_has};
 
-/// For each format: its host, a library, and a dependency named `dep` that satisfies it.
+/// For each format: its host, a library, and a dependency named `dep.dll` that satisfies it.
 fn samples() -> Vec<(Fixture, Vec<u8>, Vec<u8>)> {
-    let elf = Elf::named("jni").needs("dep.x").imports("f@V1@dep.x g ?h").exports("e@@V2");
+    let elf = Elf::named("jni").needs("dep.dll").imports("f@V1@dep.dll g ?h").exports("e@@V2");
     let elf = Elf { runpath: Some("$ORIGIN".into()), oldest_kernel: Some([3, 2, 0]), ..elf };
-    let dll = Dll::default().imports("dep.x", "f #2").delays("late.dll", "h").exports("e");
-    let dylib = Dylib::default().rpath("@loader_path").imports("@rpath/dep.x", "_f").exports("_e");
+    let dll = Dll::default().imports("dep.dll", "f #2").delays("late.dll", "h").exports("e");
+    let dylib =
+        Dylib::default().rpath("@loader_path").imports("@rpath/dep.dll", "_f").exports("_e");
     vec![
         (Fixture::linux(), elf.bytes(), Elf::new().exports("f@@V1 g").bytes()),
         (
             Fixture::new(Format::Pe, Arch::X86_64),
             dll.bytes(),
-            Dll::default().exports("f=dep.x.g g").bytes(),
+            Dll::default().exports("f=dep.g g").bytes(),
         ),
         (
             Fixture::new(Format::MachO, Arch::Aarch64),
@@ -47,7 +48,7 @@ fn mutations_give_reports_that_are_safe_to_print() {
     let mut random = fastrand::Rng::with_seed(4);
     for (fixture, library, dependency) in samples() {
         fixture.write("first/jni", &library);
-        fixture.write("first/dep.x", &dependency);
+        fixture.write("first/dep.dll", &dependency);
         assert!(!fixture.explain("first/jni").has_errors());
         let mut failures = 0;
         for round in 0..3000 {
@@ -62,7 +63,7 @@ fn mutations_give_reports_that_are_safe_to_print() {
                 }
             }
             fixture.write("first/jni", &files[0]);
-            fixture.write("first/dep.x", &files[1]);
+            fixture.write("first/dep.dll", &files[1]);
             let report = fixture.explain("first/jni");
             assert!(report.to_string().chars().all(|c| c == '\n' || !c.is_control()), "{report:?}");
             failures += usize::from(report.has_errors());

@@ -3,4 +3,7 @@ package dev.tenon.internal.jni;
 /** The native methods of {@code explain.rs}. */
 public final class ExplainNatives extends Natives {
   private ExplainNatives() {}
+
+  /** Answers a question with a report. All three are JSON. */
+  public static native String explain(String question, String cudaSettings);
 }
