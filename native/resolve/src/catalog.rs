@@ -167,3 +167,45 @@ const MESSAGES: &[(&[&str], &str, &str, &str)] = &[
      code::COMPANION_MISSING, "cuDNN can't load one of its sub-libraries",
      "call Cuda.preload(\"cudnn\") first, or put cuDNN's folder on the library path"),
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn libraries_are_named_by_product_on_any_host() {
+        let catalog = CudaCatalog::new(&Settings::default());
+        let product = |name| catalog.product(name).map(|it| format!("{} {}", it.name, it.version));
+        assert_eq!(product("libnvrtc.so.11.0").unwrap(), "NVRTC 11.0");
+        assert_eq!(product("cublasLt64_11.dll").unwrap(), "cuBLASLt 11");
+        assert_eq!(product("cudart64_110.dll").unwrap(), "CUDA runtime 11.0");
+        assert_eq!(product("libz.so.1"), None);
+        assert!(catalog.places("libz.so.1").is_empty());
+    }
+
+    #[test]
+    fn advice_names_what_to_install() {
+        let catalog = CudaCatalog::new(&Settings::default());
+        let advice = |name, others: &[PathBuf]| catalog.fixes_when_absent(name, others).remove(0);
+        assert_eq!(
+            advice("libnvrtc.so.11.0", &["/opt/cuda/lib64/libnvrtc.so.11.1".into()]),
+            "use a build of that library made for CUDA 11.1, or install CUDA 11.0 beside it"
+        );
+        assert_eq!(
+            advice("libnvrtc.so.11.0", &[]),
+            "install NVRTC 11.0 from NVIDIA, for CUDA 11.0"
+        );
+        assert!(advice("cublas64_11.dll", &[]).ends_with("pip install \"nvidia-cublas-cu11\""));
+        assert!(advice("libcufft.so.12", &[]).ends_with("pip install \"nvidia-cufft\""));
+    }
+
+    #[test]
+    fn a_logged_message_gives_its_code() {
+        let catalog = CudaCatalog::new(&Settings::default());
+        let code_of = |line| catalog.read_message(line).map(|finding| finding.code);
+        let jcuda = "jcuda.CudaException: CUDA_ERROR_UNSUPPORTED_PTX_VERSION";
+        assert_eq!(code_of(jcuda).unwrap(), code::PTX_TOO_NEW);
+        assert_eq!(code_of("no CUDA-capable device is detected").unwrap(), code::NO_DEVICE);
+        assert_eq!(code_of("CUDA is available"), None);
+    }
+}

@@ -17,6 +17,8 @@ mod preload;
 mod search;
 mod settings;
 mod table;
+#[cfg(all(test, target_os = "linux"))]
+mod testing;
 mod unloadable;
 mod version;
 mod watch;

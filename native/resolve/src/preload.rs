@@ -161,7 +161,7 @@ pub fn preload(settings: &Settings, request: &Request) -> Result<Preloaded, Repo
         (Some((file, _)), _) if request.needs_driver => {
             driver = Some(unloadable::open(&file.real, &mut Unwatched)?);
             files.push(file.path.clone());
-            findings.extend(cautions::driver_shadowed(&attempt.host, file));
+            findings.extend(cautions::driver_shadowed(&Host::current(), file));
         }
         (None, Err(finding)) if request.needs_driver => findings.push(finding.clone()),
         _ => {}

@@ -86,7 +86,7 @@ fn driver_findings(attempt: &Attempt, required: bool, watch: &mut dyn Watch) -> 
     let mut findings = Vec::new();
     match &located.driver {
         Ok(driver) => {
-            let faults = driver.gpu_faults(watch);
+            let faults = driver.gpu_faults(host, watch);
             let severity =
                 if faults.len() == driver.gpus().len() { serious } else { Severity::Warning };
             findings.extend(driver.check_age(host).err().map(|it| graded(it, serious)));

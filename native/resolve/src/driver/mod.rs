@@ -7,6 +7,8 @@ mod kernel;
 mod locate;
 mod pin;
 mod results;
+#[cfg(all(test, target_os = "linux", target_env = "gnu"))]
+mod tests;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -109,12 +111,14 @@ impl Driver {
 
     /// What keeps each GPU from running Tenon's kernels. A context takes time and memory, so one is
     /// tried only on the first GPU and on those that admit a single process.
-    pub(crate) fn gpu_faults(&self, watch: &mut dyn Watch) -> Vec<Finding> {
+    pub(crate) fn gpu_faults(&self, host: &Host, watch: &mut dyn Watch) -> Vec<Finding> {
+        // The process that asks may itself be the one that holds an exclusive GPU.
+        let may_be_ours = host.loaded.iter().any(|it| is_driver_name(&it.name));
         let fault = |gpu: &Gpu| {
             if let Err(mut report) = self.gpu(gpu.ordinal) {
                 return report.findings.pop();
             }
-            if gpu.ordinal > 0 && gpu.mode == "default" {
+            if gpu.ordinal > 0 && gpu.mode == "default" || may_be_ours && gpu.mode == "exclusive" {
                 return None;
             }
             watch.enter(&self.file.real);

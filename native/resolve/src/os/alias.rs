@@ -45,7 +45,7 @@ fn from_temporary_file(image: &[u8]) -> Result<Mapped, String> {
 }
 
 /// A 64-bit little-endian shared object, which is what every platform with CUDA uses.
-fn image(soname: &str, needed: &[u8]) -> Vec<u8> {
+pub(crate) fn image(soname: &str, needed: &[u8]) -> Vec<u8> {
     const HEADER: u64 = 64;
     const SEGMENT: u64 = 56;
     const SYMBOL: u64 = 24;

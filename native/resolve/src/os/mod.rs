@@ -13,6 +13,8 @@ use std::path::Path;
 
 #[cfg(target_os = "linux")]
 pub(crate) use alias::alias;
+#[cfg(all(test, target_os = "linux"))]
+pub(crate) use alias::image as codeless_elf;
 #[cfg(unix)]
 use unix as this;
 #[cfg(windows)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::releases::RELEASES;
+use super::releases::{FIRST_WHEELS, RELEASES};
 use crate::version::{Release, Span, Version};
 
 /// A library of the toolkit, with the companions that always come with it. The order is that of
@@ -237,8 +237,8 @@ impl Component {
                 "install {product}, for the library's CUDA version (wheel: nvidia-{wheel}-cuNN)"
             );
         }
-        let wheels_start = Release::new(11, 7);
-        let Some(wheel) = self.wheel(major).filter(|_| releases.last >= wheels_start) else {
+
+        let Some(wheel) = self.wheel(major).filter(|_| releases.last >= FIRST_WHEELS) else {
             return format!("install {product} from NVIDIA, for CUDA {releases}");
         };
         let Span { first, last } = releases;

@@ -3,7 +3,10 @@
 use std::ops::RangeInclusive;
 
 use crate::host::Os;
-use crate::version::Release;
+use crate::version::{Release, Span};
+
+/// The first release that NVIDIA put on PyPI.
+pub(super) const FIRST_WHEELS: Release = Release::new(11, 7);
 
 /// One CUDA release.
 pub(crate) struct Row {
@@ -87,11 +90,17 @@ impl Release {
         toolkit <= self || self.ptx().is_some_and(|newest| Some(newest) == toolkit.ptx())
     }
 
-    /// The newest release that suits a driver and a GPU, if either sets a bound.
+    /// The newest release that suits a driver and a GPU, if either sets a bound. A driver
+    /// older than every wheel still runs those of its major version.
     pub(crate) fn newest_for(driver: Option<Release>, sm: Option<u32>) -> Option<Release> {
         let dropped = RELEASES.iter().position(|row| sm.is_some_and(|sm| sm < *row.sm.start()));
         let for_gpu = dropped.map(|index| RELEASES[index.saturating_sub(1)].release);
-        driver.into_iter().chain(for_gpu).min()
+        let for_driver = driver.map(|driver| match driver {
+            Release { major: 11, .. } if driver < FIRST_WHEELS => Span::major(11).last,
+            _ if driver.is_past_table() => driver,
+            _ => driver.nearest_row().release,
+        });
+        for_driver.into_iter().chain(for_gpu).min()
     }
 
     /// The first release whose driver compiles this version of PTX.
@@ -120,6 +129,22 @@ impl Release {
         match self.row() {
             Some(row) => format!("driver {} or later", row.drivers[usize::from(os == Os::Windows)]),
             None => format!("a driver for CUDA {self} or later"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_shows_this_table() {
+        let manual = include_str!("../../../../docs/cuda.md");
+        for Row { release, drivers: [linux, windows], ptx, sm, .. } in RELEASES {
+            let (oldest, newest) = (sm.start(), sm.end());
+            let line =
+                format!("| {release} | {linux} | {windows} | {ptx} | {oldest} to {newest} |");
+            assert!(manual.contains(&line), "docs/cuda.md lacks {line}");
         }
     }
 }

@@ -1,0 +1,134 @@
+use super::*;
+use crate::testing::Machine;
+
+const LIBRARY: &str = "/usr/lib/libcuda.so.535.54.03";
+
+fn diagnosis(machine: &Machine, result: u32) -> Finding {
+    let file = DriverFile::new(machine.library(LIBRARY), "test");
+    Scene { host: &machine.host, kernel: &Kernel::of(&machine.host), file: &file }
+        .result("cuInit", result)
+}
+
+fn with_gpu(module: Option<&str>) -> Machine {
+    let machine = Machine::new();
+    machine.file("/sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n");
+    machine.file("/sys/bus/pci/devices/0000:01:00.0/class", "0x030200\n");
+    if let Some(version) = module {
+        let banner =
+            format!("NVRM version: NVIDIA UNIX x86_64 Kernel Module  {version}  Tue Jun  6\n");
+        machine.file("/proc/driver/nvidia/version", banner);
+    }
+    machine
+}
+
+#[test]
+fn no_device_is_traced_to_its_cause() {
+    assert_eq!(diagnosis(&Machine::new(), 100).code, code::NO_DEVICE);
+    assert_eq!(diagnosis(&with_gpu(None), 100).code, code::DRIVER_NOT_READY);
+
+    let updated = diagnosis(&with_gpu(Some("530.30.02")), 100);
+    assert_eq!(
+        updated.summary,
+        "The driver library is 535.54.03, but the kernel module is 530.30.02"
+    );
+
+    let container = with_gpu(Some("535.54.03"));
+    container.file("/.dockerenv", "");
+    assert_eq!(diagnosis(&container, 100).code, code::DEVICE_HIDDEN);
+
+    let wsl = Machine::new();
+    wsl.file("/dev/dxg", "");
+    assert!(diagnosis(&wsl, 100).summary.contains("hides WSL's own"));
+}
+
+#[test]
+fn the_visible_devices_are_blamed_only_when_they_hide_something() {
+    for (list, has_gpu, expected) in [
+        ("", false, code::DEVICE_HIDDEN),
+        ("-1,0", false, code::DEVICE_HIDDEN),
+        ("NoDevFiles", false, code::DEVICE_HIDDEN),
+        ("0", false, code::NO_DEVICE),
+        ("3", false, code::NO_DEVICE),
+        ("3", true, code::DEVICE_HIDDEN),
+        ("0", true, code::NO_DEVICE),
+    ] {
+        let mut machine = Machine::new();
+        machine.set("CUDA_VISIBLE_DEVICES", list);
+        if has_gpu {
+            machine.file("/dev/nvidiactl", "");
+        }
+        assert_eq!(diagnosis(&machine, 100).code, expected, "{list:?}, {has_gpu}");
+    }
+}
+
+#[test]
+fn each_result_has_its_code_and_keeps_its_number() {
+    let machine = Machine::new();
+    for (result, expected) in [
+        (36, code::DRIVER_TOO_OLD),
+        (209, code::GPU_UNSUPPORTED),
+        (221, code::COMPANION_MISSING),
+        (222, code::PTX_TOO_NEW),
+        (700, code::CONTEXT_LOST),
+        (805, code::DRIVER_NOT_READY),
+        (999, code::UNKNOWN),
+        (u32::MAX, code::UNKNOWN),
+    ] {
+        let finding = diagnosis(&machine, result);
+        assert_eq!(finding.code, expected);
+        assert!(
+            finding
+                .evidence
+                .last()
+                .unwrap()
+                .starts_with(&format!("system: cuInit returned {result}"))
+        );
+    }
+    machine.file("/dev/nvidiactl", "");
+    assert!(diagnosis(&machine, 999).summary.contains("/dev/nvidia-uvm"));
+}
+
+#[test]
+fn a_missing_driver_gets_the_advice_that_suits_the_machine() {
+    let advice = |machine: &Machine| {
+        let located = locate(&Settings::default(), &machine.host, &mut Unwatched);
+        located.driver.unwrap_err().fixes.remove(0)
+    };
+    let machine = with_gpu(Some("535.54.03"));
+    assert!(advice(&machine).contains("libcuda1"));
+    machine.file("/run/.containerenv", "");
+    assert!(advice(&machine).contains("--gpus all"));
+}
+
+#[test]
+fn only_a_ptx_compiler_of_the_drivers_version_counts() {
+    let machine = Machine::new();
+    let file = DriverFile::new(machine.library(LIBRARY), "test");
+    machine.library("/usr/lib/libnvidia-ptxjitcompiler.so.470.42.01");
+    machine.link("/usr/lib/libnvidia-ptxjitcompiler.so.1", "libnvidia-ptxjitcompiler.so.470.42.01");
+    assert!(file.lacks_ptx_compiler(&machine.host));
+    machine.library("/usr/lib64/libnvidia-ptxjitcompiler.so.535.54.03");
+    assert!(!file.lacks_ptx_compiler(&machine.host));
+}
+
+#[test]
+fn ptx_is_checked_against_the_driver() {
+    let machine = Machine::new();
+    let file = DriverFile::new(machine.library(LIBRARY), "test");
+    let library = Mapped::already("libc.so.6").unwrap().keep();
+    let driver = |major, minor| Driver {
+        file: file.clone(),
+        cuda: Release::new(major, minor),
+        gpus: Vec::new(),
+        library,
+    };
+    let ptx = |version| format!("//\n// Based on NVVM\n\n.version {version}\n.target sm_52\n");
+    assert_eq!(driver(12, 2).check_ptx(&ptx("8.2"), None), Ok(()));
+    assert_eq!(driver(14, 0).check_ptx(&ptx("10.0"), None), Ok(()));
+    let finding = driver(12, 2).check_ptx(&ptx("8.4"), None).unwrap_err();
+    assert_eq!(
+        finding.summary,
+        "The kernel is PTX 8.4, but driver 535.54.03 (CUDA 12.2) reads PTX up to 8.2"
+    );
+    assert_eq!(finding.fixes[1], "or install driver 550.54 or later");
+}
