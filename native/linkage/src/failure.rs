@@ -18,20 +18,23 @@ pub(crate) fn explain(explainer: &Explainer<'_>, messages: &str) -> Report {
         let clue = clues.iter().find(|clue| clue.line == line);
         let named = message::file_in(line).map(PathBuf::from);
         let wanted = clue.and_then(|clue| clue.wanted.as_ref());
-        let path = named.clone().or_else(|| on_java_library_path(explainer, wanted?));
-        let Some(path) = path.filter(|path| !examined.contains(path)) else { continue };
-
+        let path = named.clone().or_else(|| locate(explainer, wanted?));
+        if path.as_ref().is_some_and(|path| examined.contains(path)) {
+            continue;
+        }
         let start = outcome.findings.len();
-        if path.symlink_metadata().is_ok() {
-            explainer.examine_path(&files, &path, true, &mut outcome);
-            examined.push(path);
-        } else if let Some(Wanted::Dependency(name)) = wanted {
-            // Loaders often delete the file that they extracted. Its need can still be looked for.
-            let mut binary = Binary::new(explainer.host.format, explainer.host.arch);
-            binary.needed.push(Needed { name: name.clone(), optional: false });
-            binary.elf.largest_page = u64::MAX;
-            binary.macho.signed = true;
-            explainer.examine(&files, Rc::new(Library::gone(&path, binary)), &[], &mut outcome);
+        match (path.filter(|path| path.symlink_metadata().is_ok()), wanted) {
+            (Some(path), _) => {
+                explainer.examine_path(&files, &path, true, &mut outcome);
+                examined.push(path);
+            }
+            (None, Some(Wanted::Dependency { name, needer })) => {
+                outcome.findings.extend(look_for(explainer, &files, needer, name));
+            }
+            (None, Some(Wanted::Library(name))) => {
+                outcome.findings.extend(look_for(explainer, &files, "this process", name));
+            }
+            _ => {}
         }
         add_system_text(&mut outcome.findings[start..], line, named.as_deref(), wanted);
     }
@@ -67,6 +70,21 @@ pub(crate) fn explain(explainer: &Explainer<'_>, messages: &str) -> Report {
     outcome.into_report()
 }
 
+/// What this machine has of `name`, if anything, when the file that needs it is unknown or gone.
+/// Loaders often delete what they have extracted.
+fn look_for(explainer: &Explainer<'_>, files: &Files, needer: &str, name: &str) -> Option<Finding> {
+    let mut binary = Binary::new(explainer.host.format, explainer.host.arch);
+    binary.needed.push(Needed { name: name.into(), optional: false });
+    let mut outcome = Outcome::default();
+    explainer.examine(files, Rc::new(Library::gone(needer.as_ref(), binary)), &[], &mut outcome);
+    let has_found =
+        |finding: &Finding| finding.evidence.iter().any(|line| line.starts_with("found: "));
+    outcome
+        .findings
+        .into_iter()
+        .find(|finding| finding.summary.contains(name) && has_found(finding))
+}
+
 /// Puts the system's words under the error that they are about.
 fn add_system_text(
     findings: &mut [Finding],
@@ -77,7 +95,7 @@ fn add_system_text(
     let text = message::without_exception(line);
     let prefix = file.map(|file| format!("{}: ", file.display())).unwrap_or_default();
     let text = text.trim_start_matches(&prefix);
-    let is_about_it = |finding: &Finding| matches!(wanted, Some(Wanted::Dependency(name)) if finding.summary.contains(name));
+    let is_about_it = |finding: &Finding| matches!(wanted, Some(Wanted::Dependency { name, .. }) if finding.summary.contains(name));
     let errors = findings.iter_mut().filter(|finding| finding.severity == Severity::Error);
     if let Some(finding) = errors.min_by_key(|finding| !is_about_it(finding)) {
         finding.evidence.push(format!("system: {}", crate::wording::shorten(text, 500)));
@@ -92,15 +110,22 @@ fn file_name(format: Format, name: &str) -> String {
     }
 }
 
-/// Some JVMs report a file that is there, but won't load, as not found.
-fn on_java_library_path(explainer: &Explainer<'_>, wanted: &Wanted) -> Option<PathBuf> {
-    let Wanted::JavaLibrary(name) = wanted else { return None };
-    let name = file_name(explainer.host.format, name);
-    explainer
-        .nearby
-        .iter()
-        .map(|folder| folder.join(&name))
-        .find(|path| path.is_symlink() || path.exists())
+/// The file that a message means by a bare name.
+fn locate(explainer: &Explainer<'_>, wanted: &Wanted) -> Option<PathBuf> {
+    let mut candidates: Vec<_> = match wanted {
+        // Some JVMs report a file that is there, but won't load, as not found.
+        Wanted::JavaLibrary(name) => {
+            let name = file_name(explainer.host.format, name);
+            explainer.nearby.iter().map(|folder| folder.join(&name)).collect()
+        }
+        // A plug-in lies beside the library that loads it.
+        Wanted::Dependency { needer, .. } => {
+            explainer.host.loaded.iter().map(|loaded| loaded.path.with_file_name(needer)).collect()
+        }
+        Wanted::Library(_) => Vec::new(),
+    };
+    candidates.retain(|path| path.is_symlink() || path.is_file());
+    candidates.into_iter().next()
 }
 
 /// For `System.loadLibrary`: the files that differ from the wanted name only in prefix or ending.

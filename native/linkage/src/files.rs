@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::binary::Budget;
 use crate::{Arch, Binary, ReadError, Symbols, names};
 
 /// A file whose headers are sound.
@@ -16,17 +17,27 @@ pub(crate) struct Library {
     pub real_path: PathBuf,
     pub binary: Binary,
     symbols: OnceCell<Result<Symbols, ReadError>>,
+    /// Shared by all libraries of one explanation.
+    budget: Rc<Budget>,
 }
 
 impl Library {
     /// Stands for a file that no longer exists, and of which only `binary` is known.
     pub fn gone(path: &Path, binary: Binary) -> Self {
         let symbols = OnceCell::from(Ok(Symbols::default()));
-        Self { path: path.into(), real_path: path.into(), binary, symbols }
+        Self {
+            path: path.into(),
+            real_path: path.into(),
+            binary,
+            symbols,
+            budget: Rc::new(Budget::new(0)),
+        }
     }
 
     pub fn symbols(&self) -> Result<&Symbols, &ReadError> {
-        self.symbols.get_or_init(|| Symbols::read_for(&self.path, self.binary.arch)).as_ref()
+        self.symbols
+            .get_or_init(|| Symbols::read_for(&self.path, self.binary.arch, &self.budget))
+            .as_ref()
     }
 
     pub fn file_name(&self) -> String {
@@ -40,11 +51,18 @@ impl Library {
 
 pub(crate) type Opened = Result<Rc<Library>, Rc<ReadError>>;
 
-#[derive(Default)]
 pub(crate) struct Files {
+    budget: Rc<Budget>,
     libraries: RefCell<HashMap<(PathBuf, Arch), Opened>>,
     listings: RefCell<HashMap<PathBuf, Rc<[String]>>>,
     folders: RefCell<HashMap<PathBuf, bool>>,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        let (libraries, listings, folders) = Default::default();
+        Self { budget: Rc::new(Symbols::budget()), libraries, listings, folders }
+    }
 }
 
 impl Files {
@@ -53,7 +71,8 @@ impl Files {
         let read = || {
             let binary = Binary::read_for(path, arch)?;
             let real_path = path.canonicalize().unwrap_or_else(|_| path.into());
-            Ok(Rc::new(Library { path: path.into(), real_path, binary, symbols: OnceCell::new() }))
+            let (symbols, budget) = (OnceCell::new(), Rc::clone(&self.budget));
+            Ok(Rc::new(Library { path: path.into(), real_path, binary, symbols, budget }))
         };
         self.libraries.borrow_mut().entry((path.into(), arch)).or_insert_with(read).clone()
     }

@@ -42,8 +42,8 @@ fn symbols<H: FileHeader<Endian = Endianness>>(image: &Image<'_, H>) -> Result<S
         let name = defined.get(&version.index().0);
         let export = Export {
             version: name.map(|name| image.source.text(name.as_bytes())).transpose()?,
-            // A reference without a version also binds to the first version that a file defines.
-            needs_version: version.is_hidden() && version.index().0 > 2,
+            is_hidden: version.is_hidden(),
+            is_oldest: version.index().0 <= 2,
             forward: None,
         };
         symbols.define(image.string(symbol.st_name(endian))?, export);

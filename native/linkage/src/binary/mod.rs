@@ -16,6 +16,7 @@ use elf::ElfFacts;
 use macho::MachOFacts;
 pub use pe_version::VersionInfo;
 pub use platform::{Arch, Format};
+pub(crate) use source::Budget;
 use source::Source;
 pub use source::open_regular;
 pub use symbols::Symbols;
@@ -91,7 +92,7 @@ impl Binary {
     }
 
     pub(crate) fn read_for(path: &Path, arch: Arch) -> Result<Self> {
-        Source::with(path, |source, format| match format {
+        Source::with(path, &Budget::new(2 << 20), |source, format| match format {
             Format::Elf => elf::read(source),
             Format::Pe => pe::read(source),
             Format::MachO => macho::read(source, arch),

@@ -190,7 +190,8 @@ impl<'a> Image<'a> {
             define(self.string(name.get(LE), EXPORTS)?, index.get(LE).into())?;
         }
         for index in 0..addresses.len().min(1 << 16) {
-            define(format!("#{}", u64::from(directory.base.get(LE)) + index as u64), index)?;
+            let ordinal = u64::from(directory.base.get(LE)) + index as u64;
+            define(self.source.text(format!("#{ordinal}").as_bytes())?, index)?;
         }
         Ok(())
     }

@@ -11,9 +11,8 @@ use object::{ReadCache, ReadRef};
 
 use super::{Format, ReadError, Result, unreadable};
 
-/// The most bytes that reading one file may hold. Tables can overlap, so a small file could
-/// otherwise claim any amount.
-const BUDGET: u64 = 160 << 20;
+/// The most bytes that are read from one file.
+const MOST_READ: u64 = 128 << 20;
 
 /// What each piece costs beyond its bytes, which also bounds the number of pieces.
 const OVERHEAD: u64 = 96;
@@ -32,29 +31,54 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
     if file.metadata()?.is_file() { Ok(file) } else { Err(refusal()) }
 }
 
+/// Bytes that may still be used. Tables and names can overlap, so a small file could otherwise claim
+/// any amount.
+#[derive(Debug)]
+pub(crate) struct Budget(Cell<Option<u64>>);
+
+impl Budget {
+    pub fn new(bytes: u64) -> Self {
+        Self(Cell::new(Some(bytes)))
+    }
+
+    fn spend(&self, bytes: u64) -> std::result::Result<(), ()> {
+        self.0.update(|left| left?.checked_sub(bytes)?.checked_sub(OVERHEAD));
+        self.0.get().map(drop).ok_or(())
+    }
+
+    fn is_overdrawn(&self) -> bool {
+        self.0.get().is_none()
+    }
+}
+
 /// A view of a file, or of one slice of a universal file.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     cache: &'a ReadCache<File>,
-    spent: &'a Cell<u64>,
+    reads: &'a Budget,
+    names: &'a Budget,
     start: u64,
     size: u64,
 }
 
 impl<'a> Source<'a> {
-    /// Opens `path` and has `read` parse it.
-    pub fn with<T>(path: &Path, read: impl FnOnce(Source<'_>, Format) -> Result<T>) -> Result<T> {
+    /// Opens `path` and has `read` parse it. `names` pays for the text that outlives the file.
+    pub fn with<T>(
+        path: &Path,
+        names: &Budget,
+        read: impl FnOnce(Source<'_>, Format) -> Result<T>,
+    ) -> Result<T> {
         let file_type = fs::metadata(path)?.file_type();
         if !file_type.is_file() {
             return Err(ReadError::NotBinary(special_kind(file_type)));
         }
         let file = open_regular(path)?;
         let size = file.metadata()?.len();
-        let (cache, spent) = (ReadCache::new(file), Cell::new(0));
-        let source = Source { cache: &cache, spent: &spent, start: 0, size };
+        let (cache, reads) = (ReadCache::new(file), Budget::new(MOST_READ));
+        let source = Source { cache: &cache, reads: &reads, names, start: 0, size };
         let start = source.read_bytes_at(0, size.min(256)).map_err(|()| unreadable("header"))?;
         let result = read(source, recognise(start)?);
-        if spent.get() > BUDGET { Err(ReadError::TooLarge) } else { result }
+        if reads.is_overdrawn() || names.is_overdrawn() { Err(ReadError::TooLarge) } else { result }
     }
 
     /// Fails unless the file reaches to `end`.
@@ -72,13 +96,8 @@ impl<'a> Source<'a> {
 
     /// Copies a name out of the file.
     pub fn text(self, bytes: &[u8]) -> Result<String> {
-        self.spend(bytes.len() as u64).map_err(|()| ReadError::TooLarge)?;
+        self.names.spend(bytes.len() as u64).map_err(|()| ReadError::TooLarge)?;
         Ok(String::from_utf8_lossy(bytes).into_owned())
-    }
-
-    fn spend(self, bytes: u64) -> std::result::Result<(), ()> {
-        self.spent.set(self.spent.get().saturating_add(bytes).saturating_add(OVERHEAD));
-        if self.spent.get() > BUDGET { Err(()) } else { Ok(()) }
     }
 }
 
@@ -92,7 +111,7 @@ impl<'a> ReadRef<'a> for Source<'a> {
             return Ok(&[]);
         }
         self.require(offset.saturating_add(size)).map_err(drop)?;
-        self.spend(size)?;
+        self.reads.spend(size)?;
         self.cache.read_bytes_at(self.start + offset, size)
     }
 
@@ -100,7 +119,7 @@ impl<'a> ReadRef<'a> for Source<'a> {
         self.require(range.start.max(range.end)).map_err(drop)?;
         let range = self.start + range.start..self.start + range.end;
         let bytes = self.cache.read_bytes_at_until(range, end)?;
-        self.spend(bytes.len() as u64)?;
+        self.reads.spend(bytes.len() as u64)?;
         Ok(bytes)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Arch, Format, Result, Source, elf_symbols, macho, pe};
+use super::{Arch, Budget, Format, Result, Source, elf_symbols, macho, pe};
 
 /// A symbol that must be found. Weak references are left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +19,10 @@ pub(crate) struct Import {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Export {
     pub version: Option<String>,
-    /// Only a reference that names the version can bind to it.
-    pub needs_version: bool,
+    /// It isn't the default version of its name.
+    pub is_hidden: bool,
+    /// It is of the file's first version, which glibc also gives to a reference without one.
+    pub is_oldest: bool,
     /// The definition is in another library.
     pub forward: Option<Box<Import>>,
 }
@@ -36,11 +38,16 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::read_for(path, Arch::host())
+        Self::read_for(path, Arch::host(), &Self::budget())
     }
 
-    pub(crate) fn read_for(path: &Path, arch: Arch) -> Result<Self> {
-        Source::with(path, |source, format| match format {
+    /// Enough for the symbols of the largest real graph of libraries, several times over.
+    pub(crate) fn budget() -> Budget {
+        Budget::new(256 << 20)
+    }
+
+    pub(crate) fn read_for(path: &Path, arch: Arch, budget: &Budget) -> Result<Self> {
+        Source::with(path, budget, |source, format| match format {
             Format::Elf => elf_symbols::read(source),
             Format::Pe => pe::read_symbols(source),
             Format::MachO => macho::read_symbols(source, arch),
@@ -56,11 +63,20 @@ impl Symbols {
     pub(crate) fn definition(&self, import: &Import) -> Option<&Export> {
         self.exports.get(&import.name)?.iter().find(|export| match import.version {
             Some(_) => export.version.is_none() || export.version == import.version,
-            None => !export.needs_version,
+            None => !export.is_hidden || export.is_oldest,
         })
     }
 
+    /// Whether `name` has a default version, the only one that musl sees.
+    pub(crate) fn has_default(&self, name: &str) -> bool {
+        self.exports.get(name).is_some_and(|all| all.iter().any(|export| !export.is_hidden))
+    }
+
     pub(super) fn define(&mut self, name: String, export: Export) {
-        self.exports.entry(name).or_insert_with(|| Vec::with_capacity(1)).push(export);
+        let definitions = self.exports.entry(name).or_insert_with(|| Vec::with_capacity(1));
+        // A real symbol has a few versions, and each lookup goes through all of them.
+        if definitions.len() < 64 {
+            definitions.push(export);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::copies::{Survey, fault, true_name};
 use super::{group_by, platform, severity};
+use crate::files::Library;
 use crate::walk::{Cause, Gap, Walk};
 use crate::wording::{self, distinct, fix, list, title};
 use crate::{Finding, Format, ReadError, code, names};
@@ -49,29 +50,25 @@ pub(super) fn report(walk: &Walk<'_>, hopeless: &[usize], findings: &mut Vec<Fin
 fn single_cause(walk: &Walk<'_>, case: &Case<'_>) -> Option<Finding> {
     let Case { gap, survey } = case;
     let needs = format!("needs {}", title(walk.catalog(), &gap.name));
-    if let Cause::Unfit(path, error) = &gap.cause {
-        let mut finding = unreadable(walk, gap, &needs, path, error);
+    let hiding = |mut finding: Finding, path: &Path| {
         if let Some(copy) = survey.copies.first() {
             finding = finding.evidence("found", format!("{}, which it hides", walk.describe(copy)));
             finding.fixes = vec![format!("remove or rename {}", path.display())];
         }
-        return Some(finding);
-    }
-    if !survey.copies.is_empty() {
-        return None;
+        Some(finding)
+    };
+    match &gap.cause {
+        Cause::Unfit(path, error) => {
+            return hiding(unreadable(walk, gap, &needs, path, error), path);
+        }
+        Cause::Foreign(library) => {
+            return hiding(foreign(walk, case, &needs, library), &library.path);
+        }
+        _ if !survey.copies.is_empty() => return None,
+        _ => {}
     }
     if let Some(library) = survey.foreign.first() {
-        let (path, has) = (library.path.display(), platform::of(&library.binary));
-        let wanted = platform::of(&walk.root().binary);
-        let finding = walk.finding(
-            code::WRONG_PLATFORM,
-            gap.needer,
-            format!("{needs} for {wanted}, but {path} is for {has}"),
-        );
-        return Some(
-            searched(finding, [case])
-                .fix(format!("install the build of {} for {wanted}", gap.name)),
-        );
+        return Some(foreign(walk, case, &needs, library));
     }
     if let Some((path, error)) = survey.broken.first() {
         return Some(unreadable(walk, gap, &needs, path, error));
@@ -79,6 +76,14 @@ fn single_cause(walk: &Walk<'_>, case: &Case<'_>) -> Option<Finding> {
     let has_versions = names::has_version(names::leaf(&gap.name))
         && survey.other_versions.iter().any(|other| names::has_version(&true_name(other)));
     has_versions.then(|| other_version(walk, case, &needs))
+}
+
+fn foreign(walk: &Walk<'_>, case: &Case<'_>, needs: &str, library: &Library) -> Finding {
+    let (path, has) = (library.path.display(), platform::of(&library.binary));
+    let wanted = platform::of(&walk.root().binary);
+    let predicate = format!("{needs} for {wanted}, but {path} is for {has}");
+    searched(walk.finding(code::WRONG_PLATFORM, case.gap.needer, predicate), [case])
+        .fix(format!("install the build of {} for {wanted}", case.gap.name))
 }
 
 fn unreadable(walk: &Walk<'_>, gap: &Gap, needs: &str, path: &Path, error: &ReadError) -> Finding {

@@ -61,20 +61,18 @@ fn in_flat_scope(
     if unmet.iter().any(is_cause) {
         return None;
     }
-    let unversioned;
-    let wanted = if walk.host.libc == Some(Libc::Musl) {
-        unversioned = Import { version: None, ..import.clone() };
-        &unversioned
-    } else {
-        import
-    };
-    let is_bound = walk.nodes.iter().any(|node| defines(&node.library, wanted))
-        || (walk.host.has_global_symbol)(&wanted.name, wanted.version.as_deref());
+    let is_bound = walk.nodes.iter().any(|node| walk.defines(&node.library, import))
+        || (walk.host.has_global_symbol)(&import.name, import.version.as_deref());
     (!is_bound).then(|| Unbound { needer, provider, import: import.clone() })
 }
 
-fn defines(library: &Library, import: &Import) -> bool {
-    library.symbols().is_ok_and(|symbols| symbols.definition(import).is_some())
+impl Walk<'_> {
+    fn defines(&self, library: &Library, import: &Import) -> bool {
+        library.symbols().is_ok_and(|symbols| match self.host.libc {
+            Some(Libc::Musl) => symbols.has_default(&import.name),
+            _ => symbols.definition(import).is_some(),
+        })
+    }
 }
 
 /// A PE or Mach-O import names its library, which may pass it on to another.
@@ -104,7 +102,7 @@ fn may_reexport(walk: &Walk<'_>, umbrella: usize, import: &Import) -> bool {
         for name in &walk.nodes[node].library.binary.macho.reexported {
             match walk.link(node, name) {
                 Some(Link::Node(inner)) if reached.contains(&inner) => {}
-                Some(Link::Node(inner)) if !defines(&walk.nodes[inner].library, import) => {
+                Some(Link::Node(inner)) if !walk.defines(&walk.nodes[inner].library, import) => {
                     reached.push(inner);
                 }
                 _ => return true,
@@ -140,7 +138,7 @@ fn shadowing_provider(walk: &Walk<'_>, needer: usize, imports: &[&Import]) -> Op
     walk.nodes[needer].links.iter().take(64).find_map(|(name, link)| {
         let Link::Node(provider) = *link else { return None };
         let copies = walk.survey(needer, name).copies;
-        copies.iter().any(|copy| imports.iter().all(|i| defines(copy, i))).then_some(provider)
+        copies.iter().any(|copy| imports.iter().all(|i| walk.defines(copy, i))).then_some(provider)
     })
 }
 
@@ -171,7 +169,7 @@ fn lacking_in(walk: &Walk<'_>, needer: usize, provider: usize, imports: &[&Impor
     } else {
         let lacks = format!("{} lacks", walk.describe(&node.library));
         let mut finding = start(walk, code::SYMBOL_MISSING, needer, imports, &lacks);
-        let suits = |copy: &Library| imports.iter().all(|import| defines(copy, import));
+        let suits = |copy: &Library| imports.iter().all(|import| walk.defines(copy, import));
         match walk.add_better_copies(&mut finding, needer, provider, suits) {
             Some(copy) => finding.summary += &format!("; it hides {}", walk.describe(&copy)),
             None => finding.fixes.push(format!(

@@ -40,9 +40,12 @@ pub(super) fn unmet(walk: &Walk<'_>) -> Vec<Unmet> {
 }
 
 impl Unmet {
-    /// glibc only warns of a dependency that has no versions at all.
+    /// glibc only warns of a dependency that defines no versions. But if it doesn't use any either,
+    /// glibc before 2.40 fails an assertion, which ends the process.
     pub fn is_fatal(&self, walk: &Walk<'_>) -> bool {
-        !walk.nodes[self.provider].library.binary.elf.versions.is_empty()
+        let facts = &walk.nodes[self.provider].library.binary.elf;
+        let asserts = matches!(walk.host.libc, Some(Libc::Glibc(2, ..40)));
+        !facts.versions.is_empty() || asserts && facts.version_needs.is_empty()
     }
 
     fn is_of_glibc(&self) -> bool {

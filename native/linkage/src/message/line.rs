@@ -56,7 +56,13 @@ impl<'a> Line<'a> {
         let mut finding = Finding::error(code::DEPENDENCY_MISSING, summary);
         finding.fixes = wording::fixes_when_absent(self.catalog, name);
         let finding = finding.fix(format!("install {}, or put its folder on the system's search path; java.library.path does not help", names::leaf(name)));
-        Clue { wanted: Some(Wanted::Dependency(name.into())), ..stated(finding.fix(ON_THE_FILE)) }
+        Clue {
+            wanted: Some(Wanted::Dependency {
+                name: name.into(),
+                needer: names::leaf(needer).into(),
+            }),
+            ..stated(finding.fix(ON_THE_FILE))
+        }
     }
 }
 

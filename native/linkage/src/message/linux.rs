@@ -1,7 +1,7 @@
 //! The messages of glibc, musl and Android's loader.
 
 use super::line::{Line, ON_THE_FILE, beyond_files, guess, stated, undefined, wrong_processor};
-use super::{Clue, file_in};
+use super::{Clue, Wanted, file_in};
 use crate::wording::{self, fix};
 use crate::{Finding, code, names};
 
@@ -91,10 +91,14 @@ fn not_found(line: &Line<'_>, name: &str) -> Clue<'static> {
     let summary = format!("{} was not found", wording::title(line.catalog, name));
     let mut finding = Finding::error(code::LIBRARY_NOT_FOUND, summary);
     finding.fixes = wording::fixes_when_absent(line.catalog, name);
-    guess(finding.fix(match name.contains('/') {
-        true => "if the file is there, it is for another processor: run explain on it",
-        false => "install it, or add its folder to LD_LIBRARY_PATH before the JVM starts",
-    }))
+    if name.contains('/') {
+        return guess(
+            finding.fix("if the file is there, it is for another processor: run explain on it"),
+        );
+    }
+    let finding =
+        finding.fix("install it, or add its folder to LD_LIBRARY_PATH before the JVM starts");
+    Clue { wanted: Some(Wanted::Library(name.into())), ..stated(finding) }
 }
 
 fn versions(line: &Line<'_>) -> Option<Clue<'static>> {

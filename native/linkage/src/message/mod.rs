@@ -29,7 +29,12 @@ pub(crate) enum Trust {
 pub(crate) enum Wanted {
     /// The argument of `System.loadLibrary`.
     JavaLibrary(String),
-    Dependency(String),
+    /// A name that was given to `dlopen`.
+    Library(String),
+    Dependency {
+        name: String,
+        needer: String,
+    },
 }
 
 pub(crate) struct Clue<'a> {

@@ -17,8 +17,12 @@ pub(super) fn search(walk: &Walk<'_>, needer: usize, name: &str) -> Search {
     let node = &walk.nodes[needer];
     let has_unseen_places = walk.is_foreign || host.libc == Some(Libc::Bionic);
     let mut search = Search { has_unseen_places, ..Search::default() };
+    // A path on another machine says nothing about this one's files.
+    let is_seen = |path: &str| {
+        !walk.is_foreign || path.starts_with("$ORIGIN") || path.starts_with("${ORIGIN}")
+    };
     if name.contains('/') {
-        search.add(name, [expand(walk, name, &walk.origin(node))]);
+        search.add(name, is_seen(name).then(|| expand(walk, name, &walk.origin(node))));
         return search;
     }
 
@@ -32,8 +36,7 @@ pub(super) fn search(walk: &Walk<'_>, needer: usize, name: &str) -> Search {
             .collect()
     };
     let add_run_path = |search: &mut Search, label: &str, list: &[String], origin: &Path| {
-        // An absolute folder of another machine says nothing about this one's files.
-        let seen = list.iter().filter(|entry| !walk.is_foreign || entry.starts_with('$'));
+        let seen = list.iter().filter(|entry| is_seen(entry));
         let folders: Vec<_> = seen.map(|entry| expand(walk, entry, origin)).collect();
         if !folders.is_empty() {
             let label = if label.is_empty() { String::new() } else { list_label(label, list) };

@@ -48,9 +48,9 @@ fn add(
     let mut files = Vec::new();
     for path in paths {
         let file = if let Some(rest) = path.strip_prefix("@loader_path") {
-            Some(origin.join(rest.trim_start_matches('/')))
+            Some(below(origin, rest))
         } else if let Some(rest) = path.strip_prefix("@executable_path") {
-            program_folder.map(|folder| folder.join(rest.trim_start_matches('/')))
+            program_folder.map(|folder| below(folder, rest))
         } else {
             (!walk.is_foreign && !is_system(&path)).then(|| path.into())
         };
@@ -58,4 +58,11 @@ fn add(
         files.extend(file);
     }
     search.add(label, files);
+}
+
+/// Unlike `join`, this never leaves `folder` out.
+fn below(folder: &Path, rest: &str) -> PathBuf {
+    let mut path = folder.as_os_str().to_owned();
+    path.push(rest);
+    path.into()
 }

@@ -54,6 +54,8 @@ pub(crate) enum Cause {
     Absent,
     /// The search ended at a file that can't be loaded.
     Unfit(PathBuf, Rc<ReadError>),
+    /// The search ended at a library for another platform.
+    Foreign(Rc<Library>),
     /// It isn't in the places that can be seen from here, but the loader has others.
     Unseen,
 }
@@ -153,7 +155,11 @@ impl<'a> Walk<'a> {
     }
 
     pub fn search(&self, needer: usize, name: &str) -> Search {
+        // On Windows such a name could make a hostile file reach out to a network share.
+        let is_path =
+            name.contains(['\\', ':']) || self.host.format == Format::Pe && name.contains('/');
         match self.host.format {
+            _ if is_path => Search { has_unseen_places: true, ..Search::default() },
             Format::Elf => elf::search(self, needer, name),
             Format::Pe => pe::search(self, name),
             Format::MachO => macho::search(self, needer, name),
@@ -196,6 +202,7 @@ impl<'a> Walk<'a> {
             return Link::Opaque;
         }
         let search = self.search(needer, name);
+        let is_musl = self.host.libc == Some(Libc::Musl);
         let mut cause = if search.has_unseen_places { Cause::Unseen } else { Cause::Absent };
         'search: for route in &search.routes {
             for path in &route.files {
@@ -204,15 +211,19 @@ impl<'a> Walk<'a> {
                         return self.map(needer, name, library, &route.label, optional);
                     }
                     Ok(library) if self.may_be_hybrid(&library) => return Link::Opaque,
-                    Ok(library) if library.binary.format == self.host.format => {}
+                    Ok(library) if library.binary.format == self.host.format && !is_musl => {}
                     Ok(library) => {
-                        cause = Cause::Unfit(path.clone(), Rc::new(of_other_format(&library)));
+                        cause = Cause::Foreign(library);
                         break 'search;
                     }
                     Err(error) => match &*error {
                         ReadError::TooLarge => return Link::Opaque,
-                        ReadError::Io(error) if self.abandons_route(error.kind()) => break,
-                        ReadError::Io(_) => {}
+                        ReadError::Io(error) if is_absence(error.kind()) => {}
+                        // After a fault such as a link loop, glibc skips the rest of that list.
+                        ReadError::Io(_) if matches!(self.host.libc, Some(Libc::Glibc(..))) => {
+                            break;
+                        }
+                        ReadError::Io(_) if !is_musl => {}
                         // dyld tries the next place after any fault; the others give up.
                         _ if self.host.format == Format::MachO => {}
                         _ => {
@@ -229,12 +240,6 @@ impl<'a> Walk<'a> {
         }
         self.gaps.push(Gap { name: name.to_owned(), needer, optional, cause });
         Link::Gap(self.gaps.len() - 1)
-    }
-
-    /// After a fault such as a link loop, glibc skips the remaining folders of that list.
-    fn abandons_route(&self, fault: ErrorKind) -> bool {
-        matches!(self.host.libc, Some(Libc::Glibc(..)))
-            && !matches!(fault, ErrorKind::NotFound | ErrorKind::PermissionDenied)
     }
 
     /// On Windows for ARM, a system DLL that is marked ARM64 also serves x86-64 processes.
@@ -338,12 +343,8 @@ impl<'a> Walk<'a> {
 
 pub(crate) const ALREADY_LOADED: &str = "already loaded";
 
-fn of_other_format(library: &Library) -> ReadError {
-    ReadError::NotBinary(match library.binary.format {
-        Format::Elf => "a file for Linux",
-        Format::Pe => "a file for Windows",
-        Format::MachO => "a file for macOS",
-    })
+fn is_absence(fault: ErrorKind) -> bool {
+    matches!(fault, ErrorKind::NotFound | ErrorKind::PermissionDenied)
 }
 
 /// Names a list of folders, in full if it is short.

@@ -181,6 +181,14 @@ fn unreadable_folders_are_skipped_and_unreadable_files_named() {
 }
 
 #[test]
+fn a_dll_cannot_send_the_search_to_a_path_of_its_choice() {
+    let fixture = Fixture::new(Format::Pe, Arch::X86_64);
+    let bait = fixture.write("bait.dll", "not a library");
+    fixture.write("jni.dll", Dll::default().imports(bait.to_str().unwrap(), "f").bytes());
+    assert_has(&fixture.check("jni.dll", &[]), "unseen    ~/bait.dll");
+}
+
+#[test]
 fn a_thousand_missing_dependencies_make_a_short_report() {
     let fixture = Fixture::linux();
     let needed = (0..1000).map(|index| format!("lib{index}x.so")).collect();

@@ -294,6 +294,40 @@ fn a_translated_message_still_leads_to_the_file() {
 }
 
 #[test]
+fn a_message_without_a_path_still_gets_a_search() {
+    let mut fixture = needs_gear();
+    let absent = "libgear.so.11.0: cannot open shared object file: No such file or directory";
+    let explain = |fixture: &Fixture, message: &str| fixture.explainer().failure(message);
+    fixture.expect(
+        &explain(&fixture, absent),
+        &["Gear 11.0 (libgear.so.11.0) was not found [LIBRARY_NOT_FOUND]"],
+    );
+    fixture.write("opt/libgear.so.11.1", gear("11.1"));
+    fixture.expect(&explain(&fixture, absent), &["this process needs Gear 11.0 (libgear.so.11.0), but this machine has Gear 11.1 [DEPENDENCY_VERSION_MISMATCH]"]);
+
+    fixture
+        .host
+        .loaded
+        .push(Loaded { name: "libhost.so".into(), path: fixture.path("app/libhost.so") });
+    let report =
+        explain(&fixture, &format!("Failed to load library libjni.so with error: {absent}"));
+    assert_eq!(report.details["libraries"][0]["path"], fixture.path(JNI).to_str().unwrap());
+}
+
+#[test]
+fn the_cache_comes_before_the_default_folders() {
+    let mut fixture = with_jni(Elf::new().needs("libdep.so"));
+    fixture.write("system/libdep.so", "not a library");
+    let cached = fixture.write("cached/libdep.so", Elf::new().bytes());
+    let table = [1u32, 0, 0, 0, 0, 0, 0, 0, 72, 82, 0, 0, 0].map(u32::to_ne_bytes).concat();
+    let strings = format!("libdep.so\0{}\0", cached.display());
+    let cache = [b"glibc-ld.so.cache1.1", &table[..], strings.as_bytes()].concat();
+    assert!(fixture.explain(JNI).has_errors());
+    fixture.host.ld_cache = Some(fixture.write("ld.so.cache", cache));
+    fixture.check(JNI, &[]);
+}
+
+#[test]
 fn load_library_is_told_of_files_with_nearly_its_name() {
     let fixture = Fixture::linux();
     fixture.write("java/libjni.so.2", Elf::new().bytes());

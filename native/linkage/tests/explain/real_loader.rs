@@ -1,4 +1,4 @@
-//! The prediction against glibc's own `dlopen`, under `RTLD_NOW`.
+//! The prediction against the real `dlopen`, under `RTLD_NOW`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use fastrand::Rng;
-use tenon_linkage::{Arch, Binary, Explainer, Host, NoCatalog, Report, code, ld_cache};
+use tenon_linkage::{Arch, Binary, Explainer, Host, Libc, NoCatalog, Report, code, ld_cache};
 
 use crate::build::Elf;
 use crate::fixture::Fixture;
@@ -16,16 +16,22 @@ use crate::fixture::Fixture;
 struct Loader {
     _home: Fixture,
     program: PathBuf,
+    is_musl: bool,
 }
 
 impl Loader {
     fn new() -> Self {
+        Self::built_by("cc")
+    }
+
+    fn built_by(compiler: &str) -> Self {
         let home = Fixture::linux();
         let (source, program) =
             (home.write("dlopen.c", include_str!("dlopen.c")), home.path("dlopen"));
-        let status = Command::new("cc").arg(source).arg("-o").arg(&program).arg("-ldl").status();
-        assert!(status.unwrap().success());
-        Self { _home: home, program }
+        let status =
+            Command::new(compiler).arg(source).arg("-o").arg(&program).arg("-ldl").status();
+        assert!(status.expect(compiler).success());
+        Self { _home: home, program, is_musl: compiler.contains("musl") }
     }
 
     /// The mapped files, or the loader's message.
@@ -43,6 +49,9 @@ impl Loader {
     fn explain(&self, library: &Path, path: &[PathBuf]) -> Report {
         let mut host = Host::current();
         host.loaded.retain(|loaded| loaded.name == "libc.so.6" || loaded.name.starts_with("ld-"));
+        if self.is_musl {
+            host = Host { libc: Some(Libc::Musl), ..Host::bare(host.format, host.arch) };
+        }
         host.program = Some(self.program.clone());
         host.library_path = Some(path.into());
         Explainer::on(host, &NoCatalog).file(library)
@@ -97,7 +106,7 @@ fn random_library(random: &mut Rng, index: usize, is_versioned: &[bool]) -> Elf 
 }
 
 /// Writes several differing copies of each library, and files that only have its name.
-fn random_graph(random: &mut Rng, fixture: &Fixture) -> PathBuf {
+fn random_graph(random: &mut Rng, fixture: &Fixture, loader: &Loader) -> PathBuf {
     let is_versioned: Vec<_> = (0..LIBRARIES).map(|_| random.bool()).collect();
     for (index, folder) in (0..LIBRARIES).flat_map(|index| FOLDERS.map(|folder| (index, folder))) {
         let file = format!("{folder}/{}", name(index));
@@ -107,7 +116,10 @@ fn random_graph(random: &mut Rng, fixture: &Fixture) -> PathBuf {
             0 => fs::write(path, "not a library"),
             1 => symlink(name(index), path),
             2..5 => symlink(format!("../{}/{}", FOLDERS[random.usize(..4)], name(index)), path),
-            5..9 => fs::write(path, Elf { arch: Arch::Riscv64, ..library }.bytes()),
+            // musl never checks the processor, so it would load one of these, having no code.
+            5..9 if !loader.is_musl => {
+                fs::write(path, Elf { arch: Arch::Riscv64, ..library }.bytes())
+            }
             9..70 => fs::write(path, library.bytes()),
             _ => Ok(()),
         }
@@ -118,13 +130,23 @@ fn random_graph(random: &mut Rng, fixture: &Fixture) -> PathBuf {
 }
 
 #[test]
-fn agrees_on_random_graphs() {
+fn agrees_with_glibc_on_random_graphs() {
+    assert_eq!(compare_on_random_graphs(&Loader::new()), 5);
+}
+
+#[test]
+#[ignore = "needs musl-gcc; checkAll runs it"]
+fn agrees_with_musl_on_random_graphs() {
+    assert_eq!(compare_on_random_graphs(&Loader::built_by("musl-gcc")), 4);
+}
+
+/// Returns how many kinds of outcome were common.
+fn compare_on_random_graphs(loader: &Loader) -> usize {
     let graphs = env::var("TENON_TEST_GRAPHS").map_or(1500, |count| count.parse().unwrap());
-    let loader = Loader::new();
     let mut tally = BTreeMap::new();
     for seed in 0..graphs {
         let (mut random, fixture) = (Rng::with_seed(seed), Fixture::linux());
-        let root = random_graph(&mut random, &fixture);
+        let root = random_graph(&mut random, &fixture, loader);
         let path: Vec<_> = some_folders(&mut random).iter().map(|f| fixture.path(f)).collect();
         let (report, real) = (loader.explain(&root, &path), loader.open(&root, &path));
         let context = format!("seed {seed}: {real:?}\n{report}");
@@ -144,11 +166,11 @@ fn agrees_on_random_graphs() {
                 // The loader stops at its first fault. The report must have that one too.
                 let text = report.to_string();
                 let mut words = message.split([' ', ':', '/', ',', '`', '\'', '\n']);
-                let (kind, culprit) = if message.contains("undefined symbol") {
+                let (kind, culprit) = if message.contains("symbol") {
                     (code::SYMBOL_MISSING, words.find(|word| word.starts_with("random")))
                 } else if message.contains("version `") {
                     (code::DEPENDENCY_VERSION_MISMATCH, words.find(|word| word.starts_with('V')))
-                } else if message.contains("file too short") {
+                } else if message.contains("too short") || message.contains("Exec format") {
                     (code::FILE_DAMAGED, words.find(|word| word.starts_with("librandom")))
                 } else {
                     ("absent", words.find(|word| word.starts_with("librandom")))
@@ -161,7 +183,37 @@ fn agrees_on_random_graphs() {
         *tally.entry(outcome).or_insert(0) += 1;
     }
     println!("{tally:?}");
-    assert!(tally.len() == 5 && tally.values().all(|count| *count > graphs / 100), "{tally:?}");
+    tally.values().filter(|count| **count > graphs / 100).count()
+}
+
+#[test]
+fn agrees_on_where_a_dependency_is_found_and_on_its_versions() {
+    let loader = Loader::new();
+    let versioned = Elf::new().needs("libdep.so").imports("f@V1@libdep.so");
+    let dependency = Elf::new().exports("f@@V1");
+    let searching = |list: &str| Elf { runpath: Some(list.into()), ..versioned.clone() };
+    let mut cases = vec![
+        (versioned.clone(), "first".to_owned(), Elf::new().exports("f")),
+        (
+            versioned.clone(),
+            "first".into(),
+            Elf::new().exports("f").needs("libc.so.6").imports("?malloc@GLIBC_2.17@libc.so.6"),
+        ),
+        (Elf::new().needs("$ORIGIN/sub/libdep.so"), "sub".into(), dependency.clone()),
+    ];
+    for folder in ["tls", "glibc-hwcaps/x86-64-v2", "glibc-hwcaps/other"] {
+        cases.push((versioned.clone(), format!("first/{folder}"), dependency.clone()));
+    }
+    for folder in ["lib", "lib64", &format!("lib/{}-linux-gnu", Arch::host())] {
+        cases.push((searching("$ORIGIN/$LIB"), folder.into(), dependency.clone()));
+    }
+    for (library, folder, dependency) in cases {
+        let fixture = Fixture::linux();
+        fixture.write(&format!("{folder}/libdep.so"), dependency.bytes());
+        let (root, path) = (fixture.write("libjni.so", library.bytes()), [fixture.path("first")]);
+        let (report, real) = (loader.explain(&root, &path), loader.open(&root, &path));
+        assert_eq!(report.has_errors(), real.is_err(), "{folder}: {real:?}\n{report}");
+    }
 }
 
 #[test]
