@@ -108,6 +108,31 @@ class ExplanationTest extends Scenario {
         .startsWith(library + " is not Tenon's library");
   }
 
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aLibraryThatNeedsANewerGlibc() throws IOException {
+    Failure failure = failure(jvm(), withLibraryText("GLIBC_2.17", "GLIBC_9.17"));
+    failure.assertFirstLine("GLIBC_TOO_OLD").startsWith("Tenon's library needs glibc 9.17");
+    assertThat(failure.cause()).startsWith("java.lang.UnsatisfiedLinkError");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void anUnknownRefusalIsNotBlamedOnTheFolder() throws IOException {
+    List<Path> application = withLibraryText("libc.so.6", "libq.so.6");
+    Failure failure = failure(jvm(), application);
+    failure.assertFirstLine("UNKNOWN").contains("the system refuses", "libq.so.6");
+    assertThat(failure.cause()).startsWith("java.lang.UnsatisfiedLinkError");
+    assertThat(cache).isEmptyDirectory();
+  }
+
+  private List<Path> withLibraryText(String old, String replacement) throws IOException {
+    return application(
+        Jar.of(Packaged.nativeJar())
+            .edit(LIBRARY, library -> Jar.replace(library, old, replacement))
+            .write(folder.resolve("altered.jar")));
+  }
+
   /** Maven's filter decodes a resource in the project's encoding, and encodes it again. */
   @ParameterizedTest
   @ValueSource(strings = {"UTF-8", "US-ASCII", "windows-1252"})

@@ -85,7 +85,7 @@ final class Jar {
     return replace(content, BUILD_START, OTHER_START);
   }
 
-  private static byte[] replace(byte[] content, String old, String replacement) {
+  static byte[] replace(byte[] content, String old, String replacement) {
     return new String(content, ISO_8859_1).replace(old, replacement).getBytes(ISO_8859_1);
   }
 

@@ -58,10 +58,13 @@ final class CacheFindings {
     return finding
         .fix(
             first.isConfigured()
-                ? "unset " + first.origin + ", or name a folder that only this user can write to"
+                ? "unset "
+                    + first.origin
+                    + ", or name a folder for Tenon alone: it is made if absent"
                 : "-D" + CacheLocation.SETTING + "=DIR, or TENON_CACHE_DIR=DIR in the environment")
         .fix(
-            "or run `tenon.jar cache extract DIR` beforehand, and set " + ConfiguredLibrary.SETTING)
+            "or run `java -jar tenon.jar cache extract DIR` beforehand, and set "
+                + ConfiguredLibrary.SETTING)
         .toError(cause);
   }
 

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Says what is wrong with the library's file, or why the system won't load it. */
 final class LibraryFindings {
-  static final String EXTRACT_AGAIN = "write the right file with `tenon.jar cache extract DIR`";
+  static final String EXTRACT_AGAIN =
+      "write the right file with `java -jar tenon.jar cache extract DIR`";
 
   private static final Pattern GLIBC_VERSION = Pattern.compile("GLIBC_([0-9]+\\.[0-9]+)");
   private static final int LARGE_BYTES = 1 << 16;

@@ -114,6 +114,7 @@ public final class NativeLoader {
         return file;
       }
     }
+    Pruner.removeEverywhere(entry, locations);
     throw CacheFindings.unusable("Tenon's library", locations.get(0), failures);
   }
 

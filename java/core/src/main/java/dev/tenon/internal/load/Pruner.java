@@ -49,6 +49,21 @@ final class Pruner {
     }
   }
 
+  /** Takes back the copies of a library that would load from none of these places. */
+  static void removeEverywhere(CacheEntry entry, List<CacheLocation> locations) {
+    for (CacheLocation location : locations) {
+      try {
+        Path folder = location.open(false).resolve(entry.name);
+        Privacy.requirePrivate(folder);
+        if (!isInUse(folder)) {
+          deleteTree(folder);
+        }
+      } catch (IOException ignored) {
+        // Nothing was written there.
+      }
+    }
+  }
+
   /** Returns a cache's entries and work folders. */
   static List<Path> contents(Path root) {
     List<Path> folders = new ArrayList<>();
