@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::binary::Kind;
-use crate::diagnose::platform;
+use crate::diagnose::{group_by, platform};
 use crate::explainer::Outcome;
 use crate::files::{Files, Library};
 use crate::wording::{self, distinct, list};
@@ -71,7 +71,7 @@ pub(crate) fn explain(
             _ => outcome.findings.push(finding),
         }
     }
-    merge_unjudged(&mut outcome.findings, name);
+    outcome.findings = condense(outcome.findings, name);
     if !others.is_empty() {
         let count = wording::libraries(others.len());
         let summary = format!("{name} also holds {count} for other systems, not examined");
@@ -86,18 +86,29 @@ pub(crate) fn explain(
     )
 }
 
-/// Every library of another platform has much the same to say.
-fn merge_unjudged(findings: &mut Vec<Finding>, archive: &str) {
-    let is_unjudged = |finding: &mut Finding| finding.code == code::NOT_JUDGED;
-    let mut unjudged: Vec<_> = findings.extract_if(.., is_unjudged).collect();
-    if unjudged.len() > 1 {
-        let summary =
-            format!("some of what the libraries in {archive} need cannot be judged from this host");
-        let evidence = distinct(unjudged.iter().flat_map(|finding| finding.evidence.clone()));
-        let evidence = evidence.into_iter().take(8).collect();
-        unjudged = vec![Finding { summary, evidence, ..unjudged.swap_remove(0) }];
-    }
-    findings.append(&mut unjudged);
+/// Keeps the report to a screen when many libraries have the same kind of finding.
+fn condense(findings: Vec<Finding>, archive: &str) -> Vec<Finding> {
+    let kinds = group_by(findings, |finding| (finding.code.clone(), finding.severity));
+    let merge = |((code, _), mut same): ((String, Severity), Vec<Finding>)| {
+        if code == code::NOT_JUDGED && same.len() > 1 {
+            let rows = same.iter().flat_map(|finding| finding.evidence.clone());
+            same[0].evidence = distinct(rows.filter(|row| !row.starts_with("assumed")));
+            same[0].evidence.sort();
+            same[0].evidence.truncate(8);
+            same[0].summary = format!(
+                "some of what the libraries in {archive} need cannot be judged from this host"
+            );
+            same.truncate(1);
+        } else if same.len() > 4 {
+            let rest = same.split_off(1);
+            same[0].summary += &format!("; {} more like it in {archive}", rest.len());
+            same[0]
+                .evidence
+                .extend(rest.iter().map(|finding| format!("also: {}", finding.summary)));
+        }
+        same
+    };
+    kinds.into_iter().flat_map(merge).collect()
 }
 
 /// Replaces the temporary folder by the archive's name, wherever the report has it.

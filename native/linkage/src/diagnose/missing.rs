@@ -24,7 +24,7 @@ pub(super) fn report(walk: &Walk<'_>, hopeless: &[usize], findings: &mut Vec<Fin
     let gaps = gaps.filter(|gap| !matches!(gap.cause, Cause::Unseen));
     let key = |gap: &&Gap| match walk.host.format {
         Format::Pe => gap.name.to_ascii_lowercase(),
-        _ => gap.name.clone(),
+        _ => names::leaf(&gap.name).to_owned(),
     };
     let (mut singles, mut plain) = (Vec::new(), Vec::new());
     for (index, (_, same)) in group_by(gaps, key).into_iter().enumerate() {
@@ -178,8 +178,7 @@ fn nowhere(walk: &Walk<'_>, cases: &[Case<'_>]) -> Finding {
     if !unadvised.is_empty() {
         let variable = walk.host.format.path_variable();
         let names = list(unadvised, 4);
-        finding =
-            finding.fix(format!("install {names}, or add the folder that holds it to {variable}"));
+        finding = finding.fix(format!("install {names}, or name the folder in {variable}"));
     }
     if walk.is_foreign {
         finding = finding

@@ -64,7 +64,7 @@ fn severity(optional: bool) -> Severity {
 }
 
 /// Groups items by a key, in the order in which the keys first appear.
-fn group_by<K: PartialEq, T>(
+pub(crate) fn group_by<K: PartialEq, T>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<(K, Vec<T>)> {

@@ -328,6 +328,24 @@ fn the_cache_comes_before_the_default_folders() {
 }
 
 #[test]
+fn many_findings_of_one_kind_in_an_archive_take_a_line_each() {
+    let fixture = Fixture::linux();
+    let write = |name| {
+        fixture.write(
+            &format!("jar/lib{name}.so"),
+            Elf::new().needs(&format!("lib{name}dep.so")).bytes(),
+        )
+    };
+    let report = fixture.explainer().archive(
+        "app.jar",
+        &fixture.path("jar"),
+        &["a", "b", "c", "d", "e"].map(write),
+    );
+    fixture.expect(&report, &["liba.so needs libadep.so, which was not found; 4 more like it in app.jar [DEPENDENCY_MISSING]"]);
+    assert_has(&report.to_string(), "libe.so needs libedep.so");
+}
+
+#[test]
 fn load_library_is_told_of_files_with_nearly_its_name() {
     let fixture = Fixture::linux();
     fixture.write("java/libjni.so.2", Elf::new().bytes());
