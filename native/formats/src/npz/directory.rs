@@ -124,6 +124,7 @@ impl From<rawzip::Error> for Error {
             ErrorKind::MissingEndOfCentralDirectory => {
                 "truncated: the directory that ends a zip archive is missing".into()
             }
+            ErrorKind::Eof => "the zip archive is truncated, or damaged".into(),
             _ => format!("the zip archive is damaged: {error}"),
         })
     }
