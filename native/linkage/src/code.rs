@@ -55,4 +55,8 @@ codes! {
     MIXED_INSTALLS
     PTX_TOO_NEW
     WRONG_RESULT
+
+    // Tensor files.
+    FILE_UNREADABLE
+    DTYPE_UNSUPPORTED
 }
