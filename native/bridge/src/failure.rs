@@ -58,6 +58,22 @@ impl Failure {
     }
 }
 
+impl From<tenon_tensor::Error> for Failure {
+    #[cold]
+    fn from(error: tenon_tensor::Error) -> Self {
+        match error {
+            tenon_tensor::Error::Invalid(message) => Self::Argument(message),
+            tenon_tensor::Error::OutOfMemory(shortage) => Self::Memory {
+                message: shortage.to_string(),
+                wanted: shortage.wanted as u64,
+                held: shortage.held as u64,
+                allowed: shortage.allowed as u64,
+            },
+            tenon_tensor::Error::Backend(error) => crate::gpu::failure(error),
+        }
+    }
+}
+
 impl From<jni::errors::Error> for Failure {
     fn from(error: jni::errors::Error) -> Self {
         match error {

@@ -7,15 +7,21 @@
 mod binding;
 mod c_api;
 mod call;
+mod collector;
 mod convert;
+mod data;
+mod devices;
 mod explain;
 mod failure;
 mod faults;
+mod files;
 mod gpu;
+mod handles;
 mod logging;
 mod on_load;
 mod resolve;
 mod runtime;
+mod tensors;
 
 pub(crate) use binding::natives;
 
@@ -23,6 +29,9 @@ pub(crate) use binding::natives;
 fn methods_of(class: &str) -> Option<Vec<binding::Method>> {
     Some(match class {
         "Natives" => runtime::methods(),
+        "TensorNatives" => tensors::methods(),
+        "DataNatives" => data::methods(),
+        "FileNatives" => files::methods(),
         "ExplainNatives" => explain::methods(),
         "ResolveNatives" => resolve::methods(),
         "GpuNatives" => gpu::methods(),

@@ -3,7 +3,7 @@
 use log::LevelFilter;
 
 use crate::failure::{Failure, Result};
-use crate::{logging, natives};
+use crate::{collector, devices, logging, natives};
 
 /// What `JNI_OnLoad` binds. These two never change, so that Java can ask any build who it is.
 pub mod handshake {
@@ -33,11 +33,26 @@ pub mod handshake {
 }
 
 natives! {
-    "configure" = configure(log_level: i32) -> ();
+    "configure" = configure(log_level: i32, threads: i32, memory_limit: i64) -> ();
+    "deliverLog" = deliver_log() -> ();
+    "forceCollection" = collector::force() -> ();
 }
 
-fn configure(log_level: i32) -> Result<()> {
+fn configure(log_level: i32, threads: i32, memory_limit: i64) -> Result<()> {
     let level = LevelFilter::iter().find(|level| *level as i32 == log_level);
     logging::start(level.ok_or_else(|| Failure::Internal(format!("log level {log_level}")))?);
+    // The tests reach the lower SIMD levels this way. It is no setting, and may change.
+    if let Ok(level) = std::env::var("TENON_TEST_SIMD")
+        && !tenon_cpu::Level::select(&level)
+    {
+        return Err(Failure::State(format!("TENON_TEST_SIMD: this CPU has no {level}")));
+    }
+    tenon_tensor::memory::set_collector(collector::collect);
+    devices::configure(threads as usize, memory_limit as usize);
+    Ok(())
+}
+
+/// The wrapper of every call does the work.
+fn deliver_log() -> Result<()> {
     Ok(())
 }

@@ -1,1 +1,136 @@
 //! The CPU backend: SIMD kernels, a thread pool and a buffer pool.
+//!
+//! No result depends on the number of threads: work is cut where the shape says, or where the cut
+//! can't change the order of any arithmetic.
+
+mod buffers;
+mod conv;
+mod copy;
+mod cursor;
+mod decompose;
+mod elementwise;
+mod gather;
+mod gemm;
+mod generate;
+mod lanes;
+mod loops;
+mod math;
+mod matmul;
+mod pooling;
+mod reader;
+mod reduce;
+mod rows;
+mod scan;
+mod simd;
+mod sort;
+mod storage;
+mod suppress;
+mod system;
+mod threads;
+mod transpose;
+
+use std::sync::{Arc, LazyLock};
+
+pub use simd::Level;
+use tenon_tensor::memory::{Budget, Usage};
+use tenon_tensor::{Backend, Kernel, Output, Result, Storage, Tensor};
+
+pub struct Cpu {
+    budget: Budget,
+}
+
+/// The JVM's default heap takes the remaining quarter.
+fn default_limit() -> usize {
+    system::memory() / 4 * 3
+}
+
+static CPU: LazyLock<Cpu> = LazyLock::new(|| Cpu { budget: Budget::new("cpu", default_limit()) });
+
+impl Cpu {
+    /// The process's one CPU backend. Until it is configured, it uses the calling thread alone.
+    #[inline]
+    pub fn get() -> &'static Self {
+        &CPU
+    }
+
+    /// With no `memory_limit`, the limit is most of the machine's or the container's memory.
+    pub fn configure(&self, thread_count: usize, memory_limit: Option<usize>) {
+        threads::set_count(thread_count);
+        self.budget.set_limit(memory_limit.unwrap_or_else(default_limit));
+        let (level, limit) = (Level::current(), self.budget.limit());
+        log::debug!("cpu: {thread_count} threads, {} kernels, {limit} bytes allowed", level.name());
+    }
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &str {
+        "cpu"
+    }
+
+    fn host(&self) -> &'static dyn Backend {
+        Self::get()
+    }
+
+    fn allocate(&'static self, bytes: usize) -> Result<Arc<dyn Storage>> {
+        Ok(Arc::new(storage::HostStorage::new(bytes)?))
+    }
+
+    fn upload(&self, from: &[u8], to: &mut dyn Storage) -> Result<()> {
+        storage::bytes_mut(to)[..from.len()].copy_from_slice(from);
+        Ok(())
+    }
+
+    fn download(&self, from: &dyn Storage, offset: usize, to: &mut [u8]) -> Result<()> {
+        to.copy_from_slice(&storage::bytes(from)[offset..][..to.len()]);
+        Ok(())
+    }
+
+    fn supports(&self, _: &Kernel, _: &[&Tensor]) -> bool {
+        true
+    }
+
+    fn run(&self, kernel: &Kernel, inputs: &[&Tensor], outputs: &mut [Output]) -> Result<()> {
+        let out = &mut outputs[0];
+        match *kernel {
+            Kernel::Fill(bits) => generate::fill(bits, out),
+            Kernel::Range { start, step } => generate::range(start, step, out),
+            Kernel::Random(random) => generate::random(random, out),
+            Kernel::Copy => copy::copy(inputs[0], out),
+            Kernel::Cast => {
+                elementwise::map([inputs[0]], out, loops::cast(inputs[0].dtype(), out.dtype))
+            }
+            Kernel::Unary(op) => {
+                elementwise::map([inputs[0]], out, loops::unary(op, inputs[0].dtype()))
+            }
+            Kernel::Binary(op) => {
+                elementwise::map([inputs[0], inputs[1]], out, loops::binary(op, inputs[0].dtype()))
+            }
+            Kernel::Where => {
+                elementwise::map([inputs[0], inputs[1], inputs[2]], out, loops::select(out.dtype))
+            }
+            Kernel::Reduce { op, axes } => reduce::reduce(op, axes, inputs[0], out),
+            Kernel::Scan { product, axis } => scan::scan(product, axis, inputs[0], out),
+            Kernel::Matmul => matmul::matmul(inputs, out),
+            Kernel::Softmax(kind) => rows::softmax(kind, inputs[0], out),
+            Kernel::Norm { epsilon, center } => rows::norm(epsilon, center, inputs, out),
+            Kernel::Gather { axis } => gather::gather(axis, inputs[0], inputs[1], out),
+            Kernel::Scatter { axis, add } => gather::scatter(axis, add, inputs[0], inputs[1], out),
+            Kernel::Sort { descending } => sort::sort(descending, inputs[0], out),
+            Kernel::ArgSort { descending } => sort::argsort(descending, inputs[0], out),
+            Kernel::SearchSorted { right } => sort::search(right, inputs[0], inputs[1], out),
+            Kernel::Nonzero => gather::nonzero(inputs[0], out),
+            Kernel::Conv2d { window, groups } => conv::conv2d(window, groups, inputs, out),
+            Kernel::Pool2d { window, op } => pooling::pool2d(window, op, inputs[0], out),
+            Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
+            Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),
+        }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn usage(&self) -> Usage {
+        Usage { held: self.budget.held(), pooled: buffers::pooled(), limit: self.budget.limit() }
+    }
+}

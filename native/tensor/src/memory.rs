@@ -17,6 +17,9 @@ const COLLECTION_STEP: usize = 256 << 20;
 const BATCH: isize = 32 << 10;
 pub const STRIPES: usize = 32;
 
+/// Thousands of threads can each try to reserve this much without overflowing the count.
+const MAX_LIMIT: usize = 1 << 50;
+
 /// Frees forgotten tensors, and returns whether it tried. It may decline, to limit its rate, unless
 /// the argument is `None`; else that is the growth in bytes since the last collection.
 pub type Collector = fn(Option<usize>) -> bool;
@@ -62,7 +65,7 @@ struct Counter(AtomicIsize);
 
 pub struct Budget {
     device: String,
-    limit: usize,
+    limit: AtomicUsize,
     total: Counter,
     unbatched: [Counter; STRIPES],
     /// What the last collection left. Freeing doesn't lower it, or a loop that closes its tensors
@@ -80,7 +83,7 @@ impl Budget {
     pub fn new(device: impl Into<String>, limit: usize) -> Self {
         Self {
             device: device.into(),
-            limit: limit.min(isize::MAX as usize >> 12),
+            limit: AtomicUsize::new(limit.min(MAX_LIMIT)),
             total: Counter::default(),
             unbatched: Default::default(),
             baseline: AtomicUsize::new(0),
@@ -88,7 +91,11 @@ impl Budget {
     }
 
     pub fn limit(&self) -> usize {
-        self.limit
+        self.limit.load(Relaxed)
+    }
+
+    pub fn set_limit(&self, limit: usize) {
+        self.limit.store(limit.min(MAX_LIMIT), Relaxed);
     }
 
     pub fn held(&self) -> usize {
@@ -99,7 +106,7 @@ impl Budget {
     /// Counts `bytes`, collecting garbage first when it is time or when they don't fit.
     #[inline]
     pub fn reserve(&'static self, bytes: usize) -> Result<Reservation> {
-        if bytes > self.limit {
+        if bytes > self.limit() {
             return Err(self.shortage(bytes, Cause::Limit));
         }
         let total = self.add(bytes as isize);
@@ -132,19 +139,19 @@ impl Budget {
     fn make_room(&self, total: usize) -> bool {
         let baseline = self.baseline.load(Relaxed);
         let growth = total.saturating_sub(baseline);
-        let full = total > self.limit;
+        let full = total > self.limit();
         if full || growth > COLLECTION_STEP.max(baseline / 2) {
             let request = (!full).then_some(growth);
             if COLLECTOR.get().is_some_and(|collector| collector(request)) {
                 self.baseline.store(self.held(), Relaxed);
             }
         }
-        !full || self.held() <= self.limit
+        !full || self.held() <= self.limit()
     }
 
     #[cold]
     fn shortage(&self, wanted: usize, cause: Cause) -> Error {
-        let (device, held, allowed) = (self.device.clone(), self.held(), self.limit);
+        let (device, held, allowed) = (self.device.clone(), self.held(), self.limit());
         Error::OutOfMemory(Box::new(Shortage { device, wanted, held, allowed, cause }))
     }
 }

@@ -173,6 +173,7 @@ general_ops! {
     "pad" = assembly::pad(tensor, integers, integer, scalar);
 
     "get" = subscript::get(tensor, integers, tensors);
+    "slice" = subscript::slice(tensor, integer, integer, integer);
     "set" = subscript::set(tensor, integers, tensors, tensor);
     "scatterAdd" = subscript::scatter_add(tensor, integers, tensors, tensor);
     "take" = gather::take(tensor, tensor, integer);
@@ -207,6 +208,7 @@ general_ops! {
 
     "matmul" = products::matmul(tensor, tensor);
     "tensordot" = products::tensordot(tensor, tensor, integers, integers);
+    "tensordotLast" = products::tensordot_last(tensor, tensor, integer);
     "vecdot" = products::vecdot(tensor, tensor, integer);
     "outer" = products::outer(tensor, tensor);
     "cross" = products::cross(tensor, tensor, integer);

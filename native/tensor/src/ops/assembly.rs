@@ -72,7 +72,7 @@ pub fn repeat(x: &Tensor, counts: &Tensor, axis: i64) -> Result<Tensor> {
     if counts.is_empty() {
         return Ok(x.clone());
     }
-    let counts = counts.cast(DType::I64)?;
+    let counts = counts.cast(DType::I64)?.to_device(x.backend())?;
     let least = non_negative(reduce::min(&counts, Axes::ALL)?.item()?, "a count")?;
     if counts.len() == 1 {
         return repeat_beside(x, axis, axis + 1, least);

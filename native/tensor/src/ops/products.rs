@@ -74,6 +74,13 @@ pub fn tensordot(a: &Tensor, b: &Tensor, a_axes: &[i64], b_axes: &[i64]) -> Resu
     contract([a, b], [&[], &[]], [&axes[0], &axes[1]])
 }
 
+/// Over the last `count` axes of `a` and the first of `b`.
+pub fn tensordot_last(a: &Tensor, b: &Tensor, count: i64) -> Result<Tensor> {
+    let most = a.rank().min(b.rank()) as i64;
+    ensure!((0..=most).contains(&count), "can contract from 0 to {most} axes, not {count}");
+    tensordot(a, b, &Vec::from_iter(-count..0), &Vec::from_iter(0..count))
+}
+
 /// Moves `axis` of each to the end, where the sizes must agree.
 fn vectors(a: &Tensor, b: &Tensor, axis: i64) -> Result<[Tensor; 2]> {
     let (i, j) = (resolve_axis(axis, a.rank())?, resolve_axis(axis, b.rank())?);

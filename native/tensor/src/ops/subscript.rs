@@ -1,6 +1,6 @@
 //! NumPy's `x[..]`: integers, slices, an ellipsis, new axes, integer tensors and masks.
 
-use super::axes::{joined, other_axes};
+use super::axes::{joined, other_axes, resolve_axis};
 use super::{creation, gather};
 use crate::kernel::BinaryOp;
 use crate::{DType, Kernel, Result, Shape, Tensor, ensure, invalid};
@@ -159,6 +159,18 @@ fn slice_range(
 
 pub fn get(x: &Tensor, words: &[i64], tensors: &[Tensor]) -> Result<Tensor> {
     Selection::new(x, &decode(words, tensors)?)?.gather()
+}
+
+pub fn slice(x: &Tensor, axis: i64, start: i64, stop: i64) -> Result<Tensor> {
+    let axis = resolve_axis(axis, x.rank())?;
+    let (first, count) = slice_range(Some(start), Some(stop), 1, x.shape()[axis])?;
+    Ok(x.narrow(axis, first, count))
+}
+
+/// The view of one element, given a position on each axis.
+pub fn element(x: &Tensor, index: &[i64]) -> Result<Tensor> {
+    ensure!(index.len() == x.rank(), "the index {index:?} needs a position on each axis");
+    Selection::new(x, &index.iter().copied().map(Item::Integer).collect::<Vec<_>>())?.gather()
 }
 
 /// Where a position is given twice, the last value wins.

@@ -1,6 +1,11 @@
 package dev.tenon;
 
+import dev.tenon.internal.doctor.Doctor;
+import dev.tenon.internal.explain.Explainer;
+import dev.tenon.internal.jni.TensorNatives;
 import dev.tenon.internal.load.NativeLoader;
+import dev.tenon.internal.memory.Collector;
+import java.nio.file.Path;
 
 /** The library as a whole: loading it, and asking how it fares. */
 public final class Tenon {
@@ -14,5 +19,47 @@ public final class Tenon {
    */
   public static void load() {
     NativeLoader.ensureLoaded();
+  }
+
+  /**
+   * Examines this machine as the {@code doctor} command does: the JVM, Tenon's library, the driver,
+   * the GPUs and the CUDA installs. What is wrong is a finding, never an exception. CUDA's
+   * libraries are tried in a child JVM, so one that aborts or hangs can't harm this one.
+   */
+  public static Report doctor() {
+    return Doctor.examine();
+  }
+
+  /**
+   * Says why a native library, anybody's, failed to load in this JVM. It reads the messages of the
+   * failure and its causes, and examines the files that they name without loading them.
+   *
+   * @throws NativeLoadError if Tenon's own library, which does the reading, can't be loaded
+   */
+  public static Report explain(Throwable failure) {
+    return Explainer.explain(Checks.given(failure, "explain", "the failure"));
+  }
+
+  /**
+   * Says what would stop this JVM from loading a native library, or those in a jar, without loading
+   * it. A missing symbol is an error even where {@link System#load} would put off the crash.
+   *
+   * @throws NativeLoadError if Tenon's own library, which does the reading, can't be loaded
+   */
+  public static Report explain(Path libraryOrJar) {
+    return Explainer.explain(Checks.given(libraryOrJar, "explain", "the path"));
+  }
+
+  /** Returns how much memory tensors take on the CPU. */
+  public static TensorMemory memory() {
+    return memory(Device.cpu());
+  }
+
+  /** Returns how much memory tensors take on a device. */
+  public static TensorMemory memory(Device device) {
+    load();
+    long tensors = Collector.sweep();
+    long[] bytes = TensorNatives.memory(Checks.given(device, "memory", "the device").id());
+    return new TensorMemory(bytes[0], bytes[1], bytes[2], tensors);
   }
 }

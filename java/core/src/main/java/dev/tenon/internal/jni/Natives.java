@@ -4,6 +4,8 @@ import dev.tenon.NativeLoadError;
 import dev.tenon.Report;
 import dev.tenon.TensorMemoryException;
 import dev.tenon.internal.Log;
+import dev.tenon.internal.RuntimeSettings;
+import dev.tenon.internal.memory.Collector;
 import java.io.IOException;
 
 /**
@@ -19,11 +21,20 @@ public class Natives {
   /** Binds all other native methods and passes the settings down. May be called again. */
   public static void start() {
     bindClass(Natives.class);
+    bindClass(TensorNatives.class);
+    bindClass(DataNatives.class);
+    bindClass(FileNatives.class);
     bindClass(ExplainNatives.class);
     bindClass(ResolveNatives.class);
     bindClass(GpuNatives.class);
-    configure(Log.nativeLevel());
+    configure(Log.nativeLevel(), RuntimeSettings.threads(), RuntimeSettings.memoryLimit());
   }
+
+  /** Passes on the records that the library's own threads have logged since the last call. */
+  public static native void deliverLog();
+
+  /** Collects garbage through the JVM's tool interface, if it has one. */
+  public static native void forceCollection();
 
   static void bindClass(Class<? extends Natives> type) {
     String name = type.getName();
@@ -32,7 +43,7 @@ public class Natives {
 
   private static native void bind(Object type, String simpleName);
 
-  private static native void configure(int logLevel);
+  private static native void configure(int logLevel, int threads, long memoryLimit);
 
   /** Called by the library to fail a native method; {@code failure.rs} numbers the kinds. */
   static void raise(int kind, String message, long[] numbers) throws IOException {
@@ -50,6 +61,11 @@ public class Natives {
       default:
         throw new RuntimeException("a bug in Tenon, please report it: " + message);
     }
+  }
+
+  /** Called by the library when its byte count asks for a collection. */
+  static boolean collect(long growth) {
+    return Collector.collect(growth);
   }
 
   /** Called by the library with each log record. */

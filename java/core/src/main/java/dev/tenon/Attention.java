@@ -1,0 +1,47 @@
+package dev.tenon;
+
+import org.jspecify.annotations.Nullable;
+
+/** The options of attention, as in {@code Attention.defaults().mask(m).causal()}. Immutable. */
+public final class Attention {
+  private static final Attention DEFAULTS = new Attention(null, false, Double.NaN);
+
+  private final @Nullable Tensor mask;
+  private final boolean causal;
+
+  /** NaN for the default. */
+  private final double scale;
+
+  private Attention(@Nullable Tensor mask, boolean causal, double scale) {
+    this.mask = mask;
+    this.causal = causal;
+    this.scale = scale;
+  }
+
+  /** Returns no mask, and a scale of one over the square root of the size of a query. */
+  public static Attention defaults() {
+    return DEFAULTS;
+  }
+
+  /**
+   * Sets a mask that broadcasts to {@code [.., queries, keys]}. A {@code bool} one is true where a
+   * key takes part, and a float one is added to the scores.
+   */
+  public Attention mask(Tensor mask) {
+    return new Attention(Checks.given(mask, "mask", "the tensor"), causal, scale);
+  }
+
+  /** Lets query {@code i} see keys {@code 0} to {@code i} only, as well as any mask. */
+  public Attention causal() {
+    return new Attention(mask, true, scale);
+  }
+
+  /** Sets the factor of the scores. */
+  public Attention scale(double scale) {
+    return new Attention(mask, causal, Checks.number(scale, "scale"));
+  }
+
+  Call writeTo(Call call) {
+    return call.optional(mask).flag(causal).real(scale);
+  }
+}

@@ -1,0 +1,269 @@
+package dev.tenon;
+
+import dev.tenon.internal.jni.OpCode.General;
+import java.util.List;
+
+/**
+ * Linear algebra on the matrices in the last two axes; any others are a batch.
+ *
+ * <p>Decompositions compute in {@code float64}, and return the input's float type. They throw
+ * {@link IllegalArgumentException} for a NaN or an infinity, and for a matrix that is singular or
+ * not positive definite where that leaves no answer. The default tolerance is {@code max(m, n)}
+ * times the epsilon of {@code float64}, or of {@code float32} for narrower floats.
+ */
+public final class Linalg {
+  private static final double DEFAULT_TOLERANCE = Double.NaN;
+
+  private Linalg() {}
+
+  /** Returns {@code x} with {@code a @ x = b}. A {@code b} with one axis is a vector. */
+  public static Tensor solve(Tensor a, Tensor b) {
+    return new Call(General.SOLVE).tensor(a).tensor(b).run();
+  }
+
+  /** Returns the inverse. */
+  public static Tensor inv(Tensor a) {
+    return new Call(General.INV).tensor(a).run();
+  }
+
+  /** Returns the determinant. */
+  public static Tensor det(Tensor a) {
+    return new Call(General.DET).tensor(a).run();
+  }
+
+  /** Returns the determinant as a sign and a logarithm, which neither overflows nor underflows. */
+  public static Slogdet slogdet(Tensor a) {
+    return new Slogdet(new Call(General.SLOGDET).tensor(a).runForMany());
+  }
+
+  /**
+   * Returns the lower triangular {@code l} with {@code l @ l.T = a}, from {@code a}'s lower
+   * triangle.
+   */
+  public static Tensor cholesky(Tensor a) {
+    return new Call(General.CHOLESKY).tensor(a).run();
+  }
+
+  /** Returns the reduced QR decomposition: {@code q} has {@code min(m, n)} columns. */
+  public static Qr qr(Tensor a) {
+    return new Qr(new Call(General.QR).tensor(a).flag(false).runForMany());
+  }
+
+  /** Returns the complete QR decomposition: {@code q} is square. */
+  public static Qr qrComplete(Tensor a) {
+    return new Qr(new Call(General.QR).tensor(a).flag(true).runForMany());
+  }
+
+  /** Returns the full singular value decomposition: {@code u} and {@code vh} are square. */
+  public static Svd svd(Tensor a) {
+    return new Svd(new Call(General.SVD).tensor(a).flag(true).runForMany());
+  }
+
+  /** Returns the singular value decomposition with only {@code min(m, n)} vectors on each side. */
+  public static Svd svdReduced(Tensor a) {
+    return new Svd(new Call(General.SVD).tensor(a).flag(false).runForMany());
+  }
+
+  /** Returns the singular values, descending. */
+  public static Tensor svdvals(Tensor a) {
+    return new Call(General.SVDVALS).tensor(a).run();
+  }
+
+  /** Returns the eigenvalues and eigenvectors of a symmetric matrix, from its lower triangle. */
+  public static Eigh eigh(Tensor a) {
+    return new Eigh(new Call(General.EIGH).tensor(a).runForMany());
+  }
+
+  /**
+   * Returns the {@code x} of least norm that minimises {@code |a @ x - b|}, with the default
+   * tolerance.
+   */
+  public static Tensor lstsq(Tensor a, Tensor b) {
+    return new Call(General.LSTSQ).tensor(a).tensor(b).real(DEFAULT_TOLERANCE).run();
+  }
+
+  /**
+   * Returns the {@code x} of least norm that minimises {@code |a @ x - b|}. Singular values up to
+   * {@code tolerance} times the greatest count as zero.
+   */
+  public static Tensor lstsq(Tensor a, Tensor b, double tolerance) {
+    return new Call(General.LSTSQ)
+        .tensor(a)
+        .tensor(b)
+        .real(Checks.number(tolerance, "lstsq"))
+        .run();
+  }
+
+  /** Returns the pseudo-inverse, with the default tolerance. */
+  public static Tensor pinv(Tensor a) {
+    return new Call(General.PINV).tensor(a).real(DEFAULT_TOLERANCE).run();
+  }
+
+  /**
+   * Returns the pseudo-inverse. Singular values up to {@code tolerance} times the greatest count as
+   * zero.
+   */
+  public static Tensor pinv(Tensor a, double tolerance) {
+    return new Call(General.PINV).tensor(a).real(Checks.number(tolerance, "pinv")).run();
+  }
+
+  /** Returns the rank, as {@code int64}, with the default tolerance. */
+  public static Tensor matrixRank(Tensor a) {
+    return new Call(General.MATRIX_RANK).tensor(a).real(DEFAULT_TOLERANCE).run();
+  }
+
+  /**
+   * Returns the rank, as {@code int64}. Singular values up to {@code tolerance} times the greatest
+   * count as zero.
+   */
+  public static Tensor matrixRank(Tensor a, double tolerance) {
+    return new Call(General.MATRIX_RANK)
+        .tensor(a)
+        .real(Checks.number(tolerance, "matrixRank"))
+        .run();
+  }
+
+  /** Returns the Euclidean norm of all elements. */
+  public static Tensor vectorNorm(Tensor x) {
+    return vectorNorm(x, Axes.all());
+  }
+
+  /** Returns the Euclidean norm over some axes. */
+  public static Tensor vectorNorm(Tensor x, Axes axes) {
+    return vectorNorm(x, axes, 2);
+  }
+
+  /**
+   * Returns {@code sum(|x| ^ order) ^ (1 / order)}. Order 0 counts what is not zero, and the
+   * infinities give the greatest and the least magnitude.
+   */
+  public static Tensor vectorNorm(Tensor x, Axes axes, double order) {
+    return new Call(General.VECTOR_NORM).tensor(x).axes(axes).real(order).run();
+  }
+
+  /** Returns the Frobenius norm. */
+  public static Tensor matrixNorm(Tensor a) {
+    return new Call(General.FROBENIUS_NORM).tensor(a).run();
+  }
+
+  /**
+   * Returns the greatest column sum (order 1), singular value (2) or row sum (infinity); for the
+   * negative of those orders, the least.
+   */
+  public static Tensor matrixNorm(Tensor a, double order) {
+    return new Call(General.MATRIX_NORM).tensor(a).real(order).run();
+  }
+
+  /** Returns the sum of the singular values. */
+  public static Tensor nuclearNorm(Tensor a) {
+    return new Call(General.NUCLEAR_NORM).tensor(a).run();
+  }
+
+  /** Returns the sum of the main diagonal. */
+  public static Tensor trace(Tensor a) {
+    return trace(a, 0);
+  }
+
+  /** Returns the sum of one diagonal; a positive offset is above the main one. */
+  public static Tensor trace(Tensor a, long offset) {
+    return new Call(General.TRACE).tensor(a).integer(offset).run();
+  }
+
+  /** Returns a view of the main diagonal. */
+  public static Tensor diagonal(Tensor a) {
+    return diagonal(a, 0);
+  }
+
+  /** Returns a view of one diagonal; a positive offset is above the main one. */
+  public static Tensor diagonal(Tensor a, long offset) {
+    return new Call(General.DIAGONAL).tensor(a).integer(offset).run();
+  }
+
+  /** Returns the outer product of two vectors. */
+  public static Tensor outer(Tensor a, Tensor b) {
+    return new Call(General.OUTER).tensor(a).tensor(b).run();
+  }
+
+  /** Returns cross products along the last axis, of size 3; the others broadcast. */
+  public static Tensor cross(Tensor a, Tensor b) {
+    return cross(a, b, -1);
+  }
+
+  /** Returns cross products along an axis of size 3; the others broadcast. */
+  public static Tensor cross(Tensor a, Tensor b, int axis) {
+    return new Call(General.CROSS).tensor(a).tensor(b).integer(axis).run();
+  }
+
+  /** The result of {@link #slogdet}. */
+  public static final class Slogdet extends Results {
+    private Slogdet(List<Tensor> tensors) {
+      super(tensors);
+    }
+
+    /** Returns -1, 0 or 1. */
+    public Tensor sign() {
+      return tensors.get(0);
+    }
+
+    /** Returns the natural logarithm of the magnitude. */
+    public Tensor logabsdet() {
+      return tensors.get(1);
+    }
+  }
+
+  /** The result of {@link #qr}: {@code a = q @ r}. */
+  public static final class Qr extends Results {
+    private Qr(List<Tensor> tensors) {
+      super(tensors);
+    }
+
+    /** Returns the factor with orthonormal columns. */
+    public Tensor q() {
+      return tensors.get(0);
+    }
+
+    /** Returns the upper triangular factor. */
+    public Tensor r() {
+      return tensors.get(1);
+    }
+  }
+
+  /** The result of {@link #svd}: {@code a = u @ diag(s) @ vh}. */
+  public static final class Svd extends Results {
+    private Svd(List<Tensor> tensors) {
+      super(tensors);
+    }
+
+    /** Returns the left singular vectors, as columns. */
+    public Tensor u() {
+      return tensors.get(0);
+    }
+
+    /** Returns the singular values, descending. */
+    public Tensor s() {
+      return tensors.get(1);
+    }
+
+    /** Returns the right singular vectors, as rows. */
+    public Tensor vh() {
+      return tensors.get(2);
+    }
+  }
+
+  /** The result of {@link #eigh}. */
+  public static final class Eigh extends Results {
+    private Eigh(List<Tensor> tensors) {
+      super(tensors);
+    }
+
+    /** Returns the eigenvalues, ascending. */
+    public Tensor eigenvalues() {
+      return tensors.get(0);
+    }
+
+    /** Returns the unit eigenvectors, as columns. */
+    public Tensor eigenvectors() {
+      return tensors.get(1);
+    }
+  }
+}

@@ -1,0 +1,208 @@
+package dev.tenon;
+
+import dev.tenon.internal.jni.OpCode.General;
+import dev.tenon.internal.jni.OpCode.Unary;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Layers of neural networks, as {@code torch.nn.functional} defines them. Errors are as for {@link
+ * Tensor}.
+ */
+public final class Nn {
+  private Nn() {}
+
+  /** Returns {@code max(x, 0)}. */
+  public static Tensor relu(Tensor x) {
+    return Checks.given(x, "relu", "the tensor").unary(Unary.RELU);
+  }
+
+  /** Returns {@code 1 / (1 + exp(-x))}. */
+  public static Tensor sigmoid(Tensor x) {
+    return Checks.given(x, "sigmoid", "the tensor").unary(Unary.SIGMOID);
+  }
+
+  /** Returns {@code x * sigmoid(x)}. */
+  public static Tensor silu(Tensor x) {
+    return Checks.given(x, "silu", "the tensor").unary(Unary.SILU);
+  }
+
+  /** Returns {@code x * (1 + erf(x / sqrt(2))) / 2}. */
+  public static Tensor gelu(Tensor x) {
+    return Checks.given(x, "gelu", "the tensor").unary(Unary.GELU);
+  }
+
+  /** Returns the approximation of {@link #gelu} by {@code tanh} that GPT-2 uses. */
+  public static Tensor geluTanh(Tensor x) {
+    return Checks.given(x, "geluTanh", "the tensor").unary(Unary.GELU_TANH);
+  }
+
+  /** Returns {@code exp(x) / sum(exp(x))} along an axis, without overflow on the way. */
+  public static Tensor softmax(Tensor x, int axis) {
+    return new Call(General.SOFTMAX).tensor(x).integer(axis).run();
+  }
+
+  /** Returns the logarithm of {@link #softmax}, accurate where that is tiny. */
+  public static Tensor logSoftmax(Tensor x, int axis) {
+    return new Call(General.LOG_SOFTMAX).tensor(x).integer(axis).run();
+  }
+
+  /**
+   * Normalises to mean 0 and variance 1 over the last axis, or as many as the weight has, then
+   * multiplies by the weight and adds the bias. Either may be null.
+   */
+  public static Tensor layerNorm(
+      Tensor x, @Nullable Tensor weight, @Nullable Tensor bias, double epsilon) {
+    return new Call(General.LAYER_NORM)
+        .tensor(x)
+        .optional(weight)
+        .optional(bias)
+        .real(epsilon)
+        .run();
+  }
+
+  /**
+   * Divides by the root mean square over the last axis, or as many as the weight has, then
+   * multiplies by the weight, which may be null.
+   */
+  public static Tensor rmsNorm(Tensor x, @Nullable Tensor weight, double epsilon) {
+    return new Call(General.RMS_NORM).tensor(x).optional(weight).real(epsilon).run();
+  }
+
+  /**
+   * Normalises the channels on axis 1 with stored statistics, then multiplies by the weight and
+   * adds the bias. Either of those may be null.
+   */
+  public static Tensor batchNorm(
+      Tensor x,
+      Tensor mean,
+      Tensor variance,
+      @Nullable Tensor weight,
+      @Nullable Tensor bias,
+      double epsilon) {
+    return new Call(General.BATCH_NORM)
+        .tensor(x)
+        .tensor(mean)
+        .tensor(variance)
+        .optional(weight)
+        .optional(bias)
+        .real(epsilon)
+        .run();
+  }
+
+  /** Returns {@code x} times the transpose of a weight {@code [out, in]}. */
+  public static Tensor linear(Tensor x, Tensor weight) {
+    return linear(x, weight, null);
+  }
+
+  /**
+   * Returns {@code x} times the transpose of a weight {@code [out, in]}, plus a bias {@code [out]}.
+   */
+  public static Tensor linear(Tensor x, Tensor weight, @Nullable Tensor bias) {
+    return new Call(General.LINEAR).tensor(x).tensor(weight).optional(bias).run();
+  }
+
+  /** Returns the rows of {@code table} for integer ids, none of them negative. */
+  public static Tensor embedding(Tensor ids, Tensor table) {
+    return new Call(General.EMBEDDING).tensor(ids).tensor(table).run();
+  }
+
+  /** Returns scaled dot-product attention with the default options. */
+  public static Tensor attention(Tensor query, Tensor key, Tensor value) {
+    return attention(query, key, value, Attention.defaults());
+  }
+
+  /**
+   * Returns scaled dot-product attention of {@code [.., queries, size]} over keys {@code [.., keys,
+   * size]} and values {@code [.., keys, any]}. A query whose keys are all masked gives zeros.
+   */
+  public static Tensor attention(Tensor query, Tensor key, Tensor value, Attention options) {
+    return Checks.given(options, "attention", "the options")
+        .writeTo(new Call(General.ATTENTION).tensor(query).tensor(key).tensor(value))
+        .run();
+  }
+
+  /**
+   * Convolves {@code [batch, channels, length]}, whose batch axis is optional, with a weight {@code
+   * [filters, channels / groups, size]}, and adds a bias {@code [filters]} unless it is null.
+   */
+  public static Tensor conv1d(Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
+    return Checks.given(options, "conv1d", "the options")
+        .writeTo(new Call(General.CONV1D).tensor(x).tensor(weight).optional(bias))
+        .run();
+  }
+
+  /**
+   * Convolves {@code [batch, channels, height, width]}, whose batch axis is optional, with a weight
+   * {@code [filters, channels / groups, height, width]}, and adds a bias {@code [filters]} unless
+   * it is null.
+   */
+  public static Tensor conv2d(Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
+    return Checks.given(options, "conv2d", "the options")
+        .writeTo(new Call(General.CONV2D).tensor(x).tensor(weight).optional(bias))
+        .run();
+  }
+
+  /**
+   * Returns the greatest value of each window of {@code [batch, channels, length]}, whose batch
+   * axis is optional.
+   */
+  public static Tensor maxPool1d(Tensor x, Pool options) {
+    return Checks.given(options, "maxPool1d", "the options")
+        .writeForMax(new Call(General.MAX_POOL1D).tensor(x))
+        .run();
+  }
+
+  /**
+   * Returns the greatest value of each window of {@code [batch, channels, height, width]}, whose
+   * batch axis is optional.
+   */
+  public static Tensor maxPool2d(Tensor x, Pool options) {
+    return Checks.given(options, "maxPool2d", "the options")
+        .writeForMax(new Call(General.MAX_POOL2D).tensor(x))
+        .run();
+  }
+
+  /**
+   * Returns the mean of each window of {@code [batch, channels, length]}, whose batch axis is
+   * optional.
+   */
+  public static Tensor avgPool1d(Tensor x, Pool options) {
+    return Checks.given(options, "avgPool1d", "the options")
+        .writeForAverage(new Call(General.AVG_POOL1D).tensor(x))
+        .run();
+  }
+
+  /**
+   * Returns the mean of each window of {@code [batch, channels, height, width]}, whose batch axis
+   * is optional.
+   */
+  public static Tensor avgPool2d(Tensor x, Pool options) {
+    return Checks.given(options, "avgPool2d", "the options")
+        .writeForAverage(new Call(General.AVG_POOL2D).tensor(x))
+        .run();
+  }
+
+  /** Resamples the last axes to new sizes. Integers are rounded back to their dtype. */
+  public static Tensor resize(Tensor x, Resize options) {
+    return Checks.given(options, "resize", "the options")
+        .writeTo(new Call(General.RESIZE).tensor(x))
+        .run();
+  }
+
+  /**
+   * Returns the mean cross-entropy of logits whose classes are on axis 1, or on the only axis.
+   * Integer targets are labels, and float targets are probabilities in the logits' shape.
+   */
+  public static Tensor crossEntropy(Tensor logits, Tensor targets) {
+    return new Call(General.CROSS_ENTROPY).tensor(logits).tensor(targets).run();
+  }
+
+  /**
+   * Returns the positions of the boxes that non-maximum suppression keeps, best first. Boxes are
+   * {@code [n, 4]} as {@code x1, y1, x2, y2}; one goes if its intersection over union with a better
+   * one that stays is above the threshold.
+   */
+  public static Tensor nms(Tensor boxes, Tensor scores, double threshold) {
+    return new Call(General.NMS).tensor(boxes).tensor(scores).real(threshold).run();
+  }
+}

@@ -1,0 +1,234 @@
+package dev.tenon;
+
+import dev.tenon.internal.memory.Handle;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frees, when it closes, each tensor that its thread made while it was the innermost scope.
+ *
+ * <pre>{@code
+ * try (Scope scope = Scope.open()) {
+ *   Tensor p = Nn.softmax(x.matmul(w).add(1), -1);
+ *   return scope.keep(p); // all else is freed here
+ * }
+ * }</pre>
+ *
+ * <p>Scopes nest, belong to one thread and aren't inherited. Using one from another thread, or
+ * closing it before a scope within it, throws {@link IllegalStateException} and changes nothing. A
+ * scope doesn't keep a tensor alive: a forgotten one is freed after garbage collection.
+ */
+public final class Scope implements AutoCloseable {
+  /** Null outside all scopes, so that a pooled thread keeps nothing of Tenon's. */
+  private static final ThreadLocal<@Nullable Scope> INNERMOST = new ThreadLocal<>();
+
+  private static final int LEAST_PRUNE_SIZE = 1024;
+
+  private final Thread thread = Thread.currentThread();
+  private final @Nullable Scope outer = INNERMOST.get();
+
+  /** May also list handles that have since been closed, or have moved to another scope. */
+  private final List<Handle> handles = new ArrayList<>();
+
+  private int pruneSize = LEAST_PRUNE_SIZE;
+  private boolean closed;
+
+  private Scope() {}
+
+  /** Opens a scope within this thread's current one. */
+  public static Scope open() {
+    Scope scope = new Scope();
+    INNERMOST.set(scope);
+    return scope;
+  }
+
+  /** Runs {@code body} in a scope of its own. */
+  public static <E extends Exception> void run(Action<E> body) throws E {
+    Checks.given(body, "Scope.run", "the body");
+    call(
+        () -> {
+          body.run();
+          return true;
+        });
+  }
+
+  /**
+   * Runs {@code body} in a scope of its own, and keeps the tensor that it returns; or the tensors
+   * in the collection, map, array, {@code Optional} or result of Tenon's that it returns.
+   */
+  public static <T extends @Nullable Object, E extends Exception> T call(Computation<T, E> body)
+      throws E {
+    Checks.given(body, "Scope.call", "the body");
+    Scope scope = open();
+    try {
+      T result = body.call();
+      scope.checkInnermost();
+      scope.keepWithin(result, Collections.newSetFromMap(new IdentityHashMap<>(4)));
+      return result;
+    } finally {
+      // Scopes that the body left open go too, or a pooled thread would be stuck within them.
+      for (Scope inner = INNERMOST.get(); inner != null && !scope.closed; inner = inner.outer) {
+        inner.close();
+      }
+    }
+  }
+
+  /** Gives a new tensor to this thread's innermost scope, if it has one. */
+  static void enlist(Handle handle) {
+    Scope scope = INNERMOST.get();
+    if (scope != null) {
+      scope.add(handle);
+    }
+  }
+
+  /**
+   * Moves a tensor to the enclosing scope, or out of all scopes if there is none, and returns it. A
+   * tensor that outlives this scope anyway is left alone.
+   */
+  public Tensor keep(Tensor tensor) {
+    Handle handle = handleOf(tensor, "keep");
+    for (Scope owner = (Scope) handle.scope; owner != null; owner = owner.outer) {
+      if (owner == this) {
+        handle.scope = null;
+        if (outer != null) {
+          outer.add(handle);
+        }
+        break;
+      }
+    }
+    return tensor;
+  }
+
+  /** Moves a tensor out of all of this thread's scopes, and returns it. */
+  public Tensor detach(Tensor tensor) {
+    Handle handle = handleOf(tensor, "detach");
+    Scope owner = (Scope) handle.scope;
+    if (owner != null) {
+      owner.checkUsable();
+      handle.scope = null;
+    }
+    return tensor;
+  }
+
+  /** Frees this scope's tensors but for these, and stays open: call it at the end of each step. */
+  public void retainOnly(Tensor... survivors) {
+    retainOnly(Arrays.asList(Checks.given(survivors, "retainOnly", "the array of tensors")));
+  }
+
+  /** Frees this scope's tensors but for these, and stays open. */
+  public void retainOnly(Collection<Tensor> survivors) {
+    checkUsable();
+    Set<Handle> spared = Collections.newSetFromMap(new IdentityHashMap<>(4));
+    for (Tensor survivor : Checks.given(survivors, "retainOnly", "the collection of tensors")) {
+      spared.add(handleOf(survivor, "retainOnly"));
+    }
+    for (Handle handle : handles) {
+      if (handle.scope == this && !spared.contains(handle)) {
+        handle.free();
+      }
+    }
+    prune();
+  }
+
+  /** Frees this scope's tensors. Closing it again does nothing. */
+  @Override
+  public void close() {
+    if (closed) {
+      return;
+    }
+    checkInnermost();
+    closed = true;
+    INNERMOST.set(outer);
+    for (Handle handle : handles) {
+      if (handle.scope == this) {
+        handle.scope = null;
+        handle.free();
+      }
+    }
+    handles.clear();
+  }
+
+  private void add(Handle handle) {
+    if (handles.size() >= pruneSize) {
+      prune();
+    }
+    handle.scope = this;
+    handles.add(handle);
+  }
+
+  private void prune() {
+    handles.removeIf(handle -> handle.scope != this || handle.id() == Handle.CLOSED);
+    pruneSize = Math.max(LEAST_PRUNE_SIZE, 2 * handles.size());
+  }
+
+  private void keepWithin(@Nullable Object value, Set<Object> seen) {
+    Collection<?> members = List.of();
+    if (value instanceof Tensor) {
+      keep((Tensor) value);
+    } else if (value instanceof Collection) {
+      members = (Collection<?>) value;
+    } else if (value instanceof Map) {
+      members = ((Map<?, ?>) value).values();
+    } else if (value instanceof Object[]) {
+      members = Arrays.asList((Object[]) value);
+    } else if (value instanceof Optional) {
+      members = Collections.singletonList(((Optional<?>) value).orElse(null));
+    } else if (value instanceof Results) {
+      members = ((Results) value).tensors;
+    }
+    if (!members.isEmpty() && seen.add(value)) {
+      members.forEach(member -> keepWithin(member, seen));
+    }
+  }
+
+  private Handle handleOf(Tensor tensor, String op) {
+    checkUsable();
+    return Checks.given(tensor, op, "the tensor").handle();
+  }
+
+  private void checkUsable() {
+    if (Thread.currentThread() != thread) {
+      throw new IllegalStateException("the scope belongs to the thread " + thread.getName());
+    } else if (closed) {
+      throw new IllegalStateException("the scope is closed");
+    }
+  }
+
+  private void checkInnermost() {
+    checkUsable();
+    if (INNERMOST.get() != this) {
+      throw new IllegalStateException("a scope opened within this one is still open");
+    }
+  }
+
+  /**
+   * The body of {@link #run}.
+   *
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  public interface Action<E extends Exception> {
+    /** Does the work. */
+    void run() throws E;
+  }
+
+  /**
+   * The body of {@link #call}.
+   *
+   * @param <T> its result
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  public interface Computation<T extends @Nullable Object, E extends Exception> {
+    /** Does the work. */
+    T call() throws E;
+  }
+}

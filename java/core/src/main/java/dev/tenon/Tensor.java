@@ -1,0 +1,1830 @@
+package dev.tenon;
+
+import dev.tenon.internal.jni.DataNatives;
+import dev.tenon.internal.jni.OpCode.Binary;
+import dev.tenon.internal.jni.OpCode.General;
+import dev.tenon.internal.jni.OpCode.Unary;
+import dev.tenon.internal.jni.TensorNatives;
+import dev.tenon.internal.load.NativeLoader;
+import dev.tenon.internal.memory.Handle;
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable array with any number of axes, in native memory, and safe to share between threads.
+ *
+ * <p>Ops have the names of the Python array API standard, in camelCase, and give NumPy 2's answers:
+ * shapes broadcast, dtypes promote, and a negative axis or position counts from the end. A Java
+ * number never widens a tensor of its own kind, so {@code float32 + 1.0} is {@code float32}.
+ *
+ * <p>Every op returns a new tensor, to be freed by {@link #close}, by a {@link Scope}, or else
+ * after garbage collection. {@code equals} is identity; {@link #arrayEqual} and {@link #allClose}
+ * compare values.
+ *
+ * <p>Any method throws {@link IllegalArgumentException} for a bad argument, null included, {@link
+ * IllegalStateException} for a closed tensor, and {@link TensorMemoryException} when its result
+ * doesn't fit. A deserialized tensor is on the CPU, and in no scope.
+ */
+public final class Tensor implements AutoCloseable, Serializable {
+  private static final long serialVersionUID = 1;
+
+  /** Null only in a copy made by a serializer that goes by fields. */
+  private final transient @Nullable Handle handle;
+
+  private Tensor(long id) {
+    Handle tracked = Handle.track(this, id);
+    handle = tracked;
+    Scope.enlist(tracked);
+  }
+
+  /** Takes over a handle that the library has returned. */
+  static Tensor adopt(long id) {
+    return new Tensor(id);
+  }
+
+  /** Returns the id to pass to the library. The tensor must stay reachable until that call ends. */
+  static long id(@Nullable Tensor tensor) {
+    return tensor == null ? Handle.NULL : tensor.handle().id();
+  }
+
+  Handle handle() {
+    if (handle == null) {
+      throw new IllegalStateException(
+          "the tensor has no elements: a serializer copied it field by field."
+              + " Use Java serialization for tensors (in Kryo, JavaSerializer)");
+    }
+    return handle;
+  }
+
+  // From Java
+
+  /**
+   * Copies an array, in row-major order, into a {@code bool} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(boolean[] values, long... shape) {
+    return HostData.fromArray(values, DType.BOOL, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into an {@code int8} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(byte[] values, long... shape) {
+    return HostData.fromArray(values, DType.INT8, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into an {@code int16} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(short[] values, long... shape) {
+    return HostData.fromArray(values, DType.INT16, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into an {@code int32} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(int[] values, long... shape) {
+    return HostData.fromArray(values, DType.INT32, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into an {@code int64} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(long[] values, long... shape) {
+    return HostData.fromArray(values, DType.INT64, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into a {@code float32} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(float[] values, long... shape) {
+    return HostData.fromArray(values, DType.FLOAT32, shape);
+  }
+
+  /**
+   * Copies an array, in row-major order, into a {@code float64} tensor. With no shape, it has one
+   * axis.
+   */
+  public static Tensor of(double[] values, long... shape) {
+    return HostData.fromArray(values, DType.FLOAT64, shape);
+  }
+
+  /** Copies a buffer's remaining elements into an {@code int16} tensor, and leaves its position. */
+  public static Tensor of(ShortBuffer values, long... shape) {
+    return NioBuffers.toTensor(values, DType.INT16, shape);
+  }
+
+  /** Copies a buffer's remaining elements into an {@code int32} tensor, and leaves its position. */
+  public static Tensor of(IntBuffer values, long... shape) {
+    return NioBuffers.toTensor(values, DType.INT32, shape);
+  }
+
+  /** Copies a buffer's remaining elements into an {@code int64} tensor, and leaves its position. */
+  public static Tensor of(LongBuffer values, long... shape) {
+    return NioBuffers.toTensor(values, DType.INT64, shape);
+  }
+
+  /**
+   * Copies a buffer's remaining elements into a {@code float32} tensor, and leaves its position.
+   */
+  public static Tensor of(FloatBuffer values, long... shape) {
+    return NioBuffers.toTensor(values, DType.FLOAT32, shape);
+  }
+
+  /**
+   * Copies a buffer's remaining elements into a {@code float64} tensor, and leaves its position.
+   */
+  public static Tensor of(DoubleBuffer values, long... shape) {
+    return NioBuffers.toTensor(values, DType.FLOAT64, shape);
+  }
+
+  /**
+   * Copies a buffer's remaining bytes as elements of any dtype, in the buffer's byte order
+   * (big-endian, unless set), and leaves its position.
+   */
+  public static Tensor of(ByteBuffer bytes, DType dtype, long... shape) {
+    return NioBuffers.bytesToTensor(bytes, dtype, shape);
+  }
+
+  /** Copies a rectangular array of arrays of a primitive type, such as a {@code float[][]}. */
+  public static Tensor fromNested(Object arrays) {
+    return NestedArrays.toTensor(arrays);
+  }
+
+  /** Returns a {@code bool} tensor with no axes. */
+  public static Tensor scalar(boolean value) {
+    return filled(Device.cpu(), DType.BOOL, new long[0]).scalar(value).run();
+  }
+
+  /** Returns an {@code int32} tensor with no axes. */
+  public static Tensor scalar(int value) {
+    return filled(Device.cpu(), DType.INT32, new long[0]).scalar(value).run();
+  }
+
+  /** Returns an {@code int64} tensor with no axes. */
+  public static Tensor scalar(long value) {
+    return filled(Device.cpu(), DType.INT64, new long[0]).scalar(value).run();
+  }
+
+  /** Returns a {@code float32} tensor with no axes. */
+  public static Tensor scalar(float value) {
+    return filled(Device.cpu(), DType.FLOAT32, new long[0]).scalar(value).run();
+  }
+
+  /** Returns a {@code float64} tensor with no axes. */
+  public static Tensor scalar(double value) {
+    return filled(Device.cpu(), DType.FLOAT64, new long[0]).scalar(value).run();
+  }
+
+  /**
+   * Returns a tensor with no axes, on this device, of the dtype that the number takes beside this
+   * tensor. {@code x.scalarLike(1).subtract(x)} is NumPy's {@code 1 - x}.
+   */
+  public Tensor scalarLike(long value) {
+    return call(General.SCALAR_LIKE).scalar(value).run();
+  }
+
+  /**
+   * Returns a tensor with no axes, on this device, of the dtype that the number takes beside this
+   * tensor. {@code x.scalarLike(1).subtract(x)} is NumPy's {@code 1 - x}.
+   */
+  public Tensor scalarLike(double value) {
+    return call(General.SCALAR_LIKE).scalar(value).run();
+  }
+
+  /** Returns a builder of zeros, to be filled in place. */
+  public static TensorBuilder builder(DType dtype, long... shape) {
+    return new TensorBuilder(dtype, shape);
+  }
+
+  // Creation, on the CPU unless like another tensor
+
+  /** Returns a tensor of zeros. With no shape, it has no axes. */
+  public static Tensor zeros(DType dtype, long... shape) {
+    return full(dtype, shape, 0);
+  }
+
+  /** Returns zeros of this shape, dtype and device. */
+  public Tensor zerosLike() {
+    return fullLike(0);
+  }
+
+  /** Returns a tensor of ones. With no shape, it has no axes. */
+  public static Tensor ones(DType dtype, long... shape) {
+    return full(dtype, shape, 1);
+  }
+
+  /** Returns ones of this shape, dtype and device. */
+  public Tensor onesLike() {
+    return fullLike(1);
+  }
+
+  /** Returns {@link #zeros}, since a tensor never changes. To fill one, see {@link #builder}. */
+  public static Tensor empty(DType dtype, long... shape) {
+    return zeros(dtype, shape);
+  }
+
+  /** Returns {@link #zerosLike}, since a tensor never changes. */
+  public Tensor emptyLike() {
+    return zerosLike();
+  }
+
+  /** Returns a tensor with one value throughout, which must be in the dtype's range. */
+  public static Tensor full(DType dtype, long[] shape, long value) {
+    return filled(Device.cpu(), dtype, shape).scalar(value).run();
+  }
+
+  /** Returns a tensor with one value throughout, which must be in the dtype's range. */
+  public static Tensor full(DType dtype, long[] shape, double value) {
+    return filled(Device.cpu(), dtype, shape).scalar(value).run();
+  }
+
+  /** Returns one value throughout, in this shape, dtype and device. */
+  public Tensor fullLike(long value) {
+    return filled(device(), dtype(), shape()).scalar(value).run();
+  }
+
+  /** Returns one value throughout, in this shape, dtype and device. */
+  public Tensor fullLike(double value) {
+    return filled(device(), dtype(), shape()).scalar(value).run();
+  }
+
+  /** Returns the {@code int64} numbers from 0 up to, but not including, {@code stop}. */
+  public static Tensor arange(long stop) {
+    return arange(0, stop, 1);
+  }
+
+  /**
+   * Returns the {@code int64} numbers from {@code start} up to, but not including, {@code stop}.
+   */
+  public static Tensor arange(long start, long stop) {
+    return arange(start, stop, 1);
+  }
+
+  /** Returns {@code start, start + step, ..}, short of {@code stop}, as {@code int64}. */
+  public static Tensor arange(long start, long stop, long step) {
+    return arange(DType.INT64, start, stop, step);
+  }
+
+  /** Returns {@code start, start + step, ..}, short of {@code stop}. */
+  public static Tensor arange(DType dtype, long start, long stop, long step) {
+    return new Call(General.ARANGE)
+        .device(Device.cpu())
+        .dtype(dtype)
+        .scalar(start)
+        .scalar(stop)
+        .scalar(step)
+        .run();
+  }
+
+  /** Returns {@code start, start + step, ..}, short of {@code stop}, as {@code float64}. */
+  public static Tensor arange(double start, double stop, double step) {
+    return arange(DType.FLOAT64, start, stop, step);
+  }
+
+  /** Returns {@code start, start + step, ..}, short of {@code stop}. */
+  public static Tensor arange(DType dtype, double start, double stop, double step) {
+    return new Call(General.ARANGE)
+        .device(Device.cpu())
+        .dtype(dtype)
+        .scalar(start)
+        .scalar(stop)
+        .scalar(step)
+        .run();
+  }
+
+  /**
+   * Returns evenly spaced {@code float64} numbers from {@code start} to {@code stop}, both
+   * included.
+   */
+  public static Tensor linspace(double start, double stop, long count) {
+    return linspace(DType.FLOAT64, start, stop, count, true);
+  }
+
+  /**
+   * Returns evenly spaced numbers from {@code start} to {@code stop}, with it if {@code endpoint}.
+   */
+  public static Tensor linspace(
+      DType dtype, double start, double stop, long count, boolean endpoint) {
+    return new Call(General.LINSPACE)
+        .device(Device.cpu())
+        .dtype(dtype)
+        .real(start)
+        .real(stop)
+        .integer(count)
+        .flag(endpoint)
+        .run();
+  }
+
+  /** Returns an identity matrix. */
+  public static Tensor eye(DType dtype, long size) {
+    return eye(dtype, size, size, 0);
+  }
+
+  /** Returns a matrix with ones on one diagonal; a positive offset is above the main one. */
+  public static Tensor eye(DType dtype, long rows, long columns, long offset) {
+    return new Call(General.EYE)
+        .device(Device.cpu())
+        .dtype(dtype)
+        .shape(new long[] {rows, columns})
+        .integer(offset)
+        .run();
+  }
+
+  /** Returns coordinate grids as views, with the first vector along the columns ({@code "xy"}). */
+  public static List<Tensor> meshgrid(Tensor... vectors) {
+    return new Call(General.MESHGRID).tensors(vectors).flag(true).runForMany();
+  }
+
+  /**
+   * Returns coordinate grids as views, with vector {@code i} along axis {@code i} ({@code "ij"}).
+   */
+  public static List<Tensor> meshgridIj(Tensor... vectors) {
+    return new Call(General.MESHGRID).tensors(vectors).flag(false).runForMany();
+  }
+
+  /** Returns the matrices in the last two axes with zeros above the main diagonal. */
+  public Tensor tril() {
+    return tril(0);
+  }
+
+  /**
+   * Returns the matrices with zeros above one diagonal; a positive offset is above the main one.
+   */
+  public Tensor tril(long offset) {
+    return call(General.TRIL).integer(offset).run();
+  }
+
+  /** Returns the matrices in the last two axes with zeros below the main diagonal. */
+  public Tensor triu() {
+    return triu(0);
+  }
+
+  /**
+   * Returns the matrices with zeros below one diagonal; a positive offset is above the main one.
+   */
+  public Tensor triu(long offset) {
+    return call(General.TRIU).integer(offset).run();
+  }
+
+  /**
+   * Returns these integer labels with a new last axis that holds 1 at the label and 0 elsewhere.
+   */
+  public Tensor oneHot(long classes, DType dtype) {
+    return call(General.ONE_HOT).integer(classes).dtype(dtype).run();
+  }
+
+  // Properties
+
+  /** Returns the size of each axis, in a new array. */
+  public long[] shape() {
+    return alive(TensorNatives.shape(id(this)));
+  }
+
+  /** Returns the number of axes. */
+  public int ndim() {
+    return (int) alive(TensorNatives.rank(id(this)));
+  }
+
+  /** Returns the number of elements. */
+  public long size() {
+    return alive(TensorNatives.length(id(this)));
+  }
+
+  /** Returns the size of one axis. */
+  public long size(int axis) {
+    return alive(TensorNatives.size(id(this), axis));
+  }
+
+  /** Returns the type of the elements. */
+  public DType dtype() {
+    return DType.fromCode((int) alive(TensorNatives.dtype(id(this))));
+  }
+
+  /** Returns the device that holds the elements. */
+  public Device device() {
+    return Device.fromId((int) alive(TensorNatives.device(id(this))));
+  }
+
+  // To Java, converted as by astype
+
+  /** Returns the elements in row-major order, converted to {@code bool}. */
+  public boolean[] toBooleanArray() {
+    return HostData.toArray(
+        this, DType.BOOL, new boolean[HostData.arrayLength(this, "toBooleanArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code int8}. */
+  public byte[] toByteArray() {
+    return HostData.toArray(this, DType.INT8, new byte[HostData.arrayLength(this, "toByteArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code int16}. */
+  public short[] toShortArray() {
+    return HostData.toArray(
+        this, DType.INT16, new short[HostData.arrayLength(this, "toShortArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code int32}. */
+  public int[] toIntArray() {
+    return HostData.toArray(this, DType.INT32, new int[HostData.arrayLength(this, "toIntArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code int64}. */
+  public long[] toLongArray() {
+    return HostData.toArray(this, DType.INT64, new long[HostData.arrayLength(this, "toLongArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code float32}. */
+  public float[] toFloatArray() {
+    return HostData.toArray(
+        this, DType.FLOAT32, new float[HostData.arrayLength(this, "toFloatArray")]);
+  }
+
+  /** Returns the elements in row-major order, converted to {@code float64}. */
+  public double[] toDoubleArray() {
+    return HostData.toArray(
+        this, DType.FLOAT64, new double[HostData.arrayLength(this, "toDoubleArray")]);
+  }
+
+  /** Copies the elements, converted to {@code bool}, to the start of an array. */
+  public void copyTo(boolean[] array) {
+    HostData.toArray(this, DType.BOOL, array);
+  }
+
+  /** Copies the elements, converted to {@code int8}, to the start of an array. */
+  public void copyTo(byte[] array) {
+    HostData.toArray(this, DType.INT8, array);
+  }
+
+  /** Copies the elements, converted to {@code int16}, to the start of an array. */
+  public void copyTo(short[] array) {
+    HostData.toArray(this, DType.INT16, array);
+  }
+
+  /** Copies the elements, converted to {@code int32}, to the start of an array. */
+  public void copyTo(int[] array) {
+    HostData.toArray(this, DType.INT32, array);
+  }
+
+  /** Copies the elements, converted to {@code int64}, to the start of an array. */
+  public void copyTo(long[] array) {
+    HostData.toArray(this, DType.INT64, array);
+  }
+
+  /** Copies the elements, converted to {@code float32}, to the start of an array. */
+  public void copyTo(float[] array) {
+    HostData.toArray(this, DType.FLOAT32, array);
+  }
+
+  /** Copies the elements, converted to {@code float64}, to the start of an array. */
+  public void copyTo(double[] array) {
+    HostData.toArray(this, DType.FLOAT64, array);
+  }
+
+  /** Puts the elements, converted to {@code int16}, at a buffer's position, which advances. */
+  public void copyTo(ShortBuffer buffer) {
+    NioBuffers.fill(buffer, this, DType.INT16);
+  }
+
+  /** Puts the elements, converted to {@code int32}, at a buffer's position, which advances. */
+  public void copyTo(IntBuffer buffer) {
+    NioBuffers.fill(buffer, this, DType.INT32);
+  }
+
+  /** Puts the elements, converted to {@code int64}, at a buffer's position, which advances. */
+  public void copyTo(LongBuffer buffer) {
+    NioBuffers.fill(buffer, this, DType.INT64);
+  }
+
+  /** Puts the elements, converted to {@code float32}, at a buffer's position, which advances. */
+  public void copyTo(FloatBuffer buffer) {
+    NioBuffers.fill(buffer, this, DType.FLOAT32);
+  }
+
+  /** Puts the elements, converted to {@code float64}, at a buffer's position, which advances. */
+  public void copyTo(DoubleBuffer buffer) {
+    NioBuffers.fill(buffer, this, DType.FLOAT64);
+  }
+
+  /** Puts the elements' own bytes, in the buffer's byte order, at its position, which advances. */
+  public void copyTo(ByteBuffer buffer) {
+    NioBuffers.fillBytes(buffer, this);
+  }
+
+  /** Returns the only element. */
+  public double doubleValue() {
+    return Double.longBitsToDouble(
+        alive(DataNatives.item("doubleValue", id(this), DType.FLOAT64.code())));
+  }
+
+  /** Returns the only element. A {@code uint64} keeps its bits, and a float loses its fraction. */
+  public long longValue() {
+    return alive(DataNatives.item("longValue", id(this), DType.INT64.code()));
+  }
+
+  /** Returns whether the only element is other than zero. */
+  public boolean booleanValue() {
+    return Double.longBitsToDouble(
+            alive(DataNatives.item("booleanValue", id(this), DType.FLOAT64.code())))
+        != 0;
+  }
+
+  /** Returns one element, given a position on each axis. For many, take an array. */
+  public double getDouble(long... index) {
+    return Double.longBitsToDouble(element("getDouble", DType.FLOAT64, index));
+  }
+
+  /** Returns one element, given a position on each axis, converted as by {@link #longValue}. */
+  public long getLong(long... index) {
+    return element("getLong", DType.INT64, index);
+  }
+
+  // Conversion
+
+  /** Returns this tensor on a device: a copy, unless it is there already. */
+  public Tensor to(Device device) {
+    return call(General.TO).device(device).run();
+  }
+
+  /**
+   * Returns the same elements in compact storage of their own, so that a large base can be freed.
+   */
+  public Tensor copy() {
+    return call(General.COPY).run();
+  }
+
+  /**
+   * Converts the elements. Integers wrap. A float loses its fraction and saturates as an integer,
+   * and NaN becomes 0.
+   */
+  public Tensor astype(DType dtype) {
+    return call(General.ASTYPE).dtype(dtype).run();
+  }
+
+  // Elementwise, on one tensor
+
+  /** Returns the absolute values. */
+  public Tensor abs() {
+    return unary(Unary.ABS);
+  }
+
+  /** Returns {@code -x}. */
+  public Tensor negative() {
+    return unary(Unary.NEGATIVE);
+  }
+
+  /** Returns {@code +x}: the same values. */
+  public Tensor positive() {
+    return unary(Unary.POSITIVE);
+  }
+
+  /** Returns -1, 0 or 1 by the sign, and NaN for NaN. */
+  public Tensor sign() {
+    return unary(Unary.SIGN);
+  }
+
+  /** Returns whether the sign bit is set, as it is for -0.0. */
+  public Tensor signbit() {
+    return unary(Unary.SIGNBIT);
+  }
+
+  /** Returns {@code x * x}. */
+  public Tensor square() {
+    return unary(Unary.SQUARE);
+  }
+
+  /** Returns the square roots. */
+  public Tensor sqrt() {
+    return unary(Unary.SQRT);
+  }
+
+  /** Returns {@code 1 / x}, in {@code float64} for integers. */
+  public Tensor reciprocal() {
+    return unary(Unary.RECIPROCAL);
+  }
+
+  /** Returns the least whole numbers that are not less. */
+  public Tensor ceil() {
+    return unary(Unary.CEIL);
+  }
+
+  /** Returns the greatest whole numbers that are not greater. */
+  public Tensor floor() {
+    return unary(Unary.FLOOR);
+  }
+
+  /** Returns the nearest whole numbers, with ties to even. */
+  public Tensor round() {
+    return unary(Unary.ROUND);
+  }
+
+  /** Returns the whole parts, rounded toward zero. */
+  public Tensor trunc() {
+    return unary(Unary.TRUNC);
+  }
+
+  /** Returns {@code e} to the power of each element. */
+  public Tensor exp() {
+    return unary(Unary.EXP);
+  }
+
+  /** Returns {@code exp(x) - 1}, accurate near zero. */
+  public Tensor expm1() {
+    return unary(Unary.EXPM1);
+  }
+
+  /** Returns the natural logarithms. */
+  public Tensor log() {
+    return unary(Unary.LOG);
+  }
+
+  /** Returns {@code log(1 + x)}, accurate near zero. */
+  public Tensor log1p() {
+    return unary(Unary.LOG1P);
+  }
+
+  /** Returns the logarithms to base 2. */
+  public Tensor log2() {
+    return unary(Unary.LOG2);
+  }
+
+  /** Returns the logarithms to base 10. */
+  public Tensor log10() {
+    return unary(Unary.LOG10);
+  }
+
+  /** Returns the sines of angles in radians. */
+  public Tensor sin() {
+    return unary(Unary.SIN);
+  }
+
+  /** Returns the cosines of angles in radians. */
+  public Tensor cos() {
+    return unary(Unary.COS);
+  }
+
+  /** Returns the tangents of angles in radians. */
+  public Tensor tan() {
+    return unary(Unary.TAN);
+  }
+
+  /** Returns the inverse sines, in radians. */
+  public Tensor asin() {
+    return unary(Unary.ASIN);
+  }
+
+  /** Returns the inverse cosines, in radians. */
+  public Tensor acos() {
+    return unary(Unary.ACOS);
+  }
+
+  /** Returns the inverse tangents, in radians. */
+  public Tensor atan() {
+    return unary(Unary.ATAN);
+  }
+
+  /** Returns the hyperbolic sines. */
+  public Tensor sinh() {
+    return unary(Unary.SINH);
+  }
+
+  /** Returns the hyperbolic cosines. */
+  public Tensor cosh() {
+    return unary(Unary.COSH);
+  }
+
+  /** Returns the hyperbolic tangents. */
+  public Tensor tanh() {
+    return unary(Unary.TANH);
+  }
+
+  /** Returns the inverse hyperbolic sines. */
+  public Tensor asinh() {
+    return unary(Unary.ASINH);
+  }
+
+  /** Returns the inverse hyperbolic cosines. */
+  public Tensor acosh() {
+    return unary(Unary.ACOSH);
+  }
+
+  /** Returns the inverse hyperbolic tangents. */
+  public Tensor atanh() {
+    return unary(Unary.ATANH);
+  }
+
+  /** Returns the error function of each element. */
+  public Tensor erf() {
+    return unary(Unary.ERF);
+  }
+
+  /** Returns whether each element is neither infinite nor NaN. */
+  public Tensor isfinite() {
+    return unary(Unary.ISFINITE);
+  }
+
+  /** Returns whether each element is infinite. */
+  public Tensor isinf() {
+    return unary(Unary.ISINF);
+  }
+
+  /** Returns whether each element is NaN. */
+  public Tensor isnan() {
+    return unary(Unary.ISNAN);
+  }
+
+  /** Returns whether each element is zero, or false. */
+  public Tensor logicalNot() {
+    return unary(Unary.LOGICAL_NOT);
+  }
+
+  /** Returns {@code ~x}, for integers and {@code bool}. */
+  public Tensor bitwiseInvert() {
+    return unary(Unary.BITWISE_INVERT);
+  }
+
+  // Elementwise, on two tensors that broadcast, or on a tensor and a number
+
+  /** Returns {@code this + other}. */
+  public Tensor add(Tensor other) {
+    return binary(Binary.ADD, other);
+  }
+
+  /** Returns {@code this + other}. */
+  public Tensor add(long other) {
+    return binary(Binary.ADD, other);
+  }
+
+  /** Returns {@code this + other}. */
+  public Tensor add(double other) {
+    return binary(Binary.ADD, other);
+  }
+
+  /** Returns {@code this - other}. */
+  public Tensor subtract(Tensor other) {
+    return binary(Binary.SUBTRACT, other);
+  }
+
+  /** Returns {@code this - other}. */
+  public Tensor subtract(long other) {
+    return binary(Binary.SUBTRACT, other);
+  }
+
+  /** Returns {@code this - other}. */
+  public Tensor subtract(double other) {
+    return binary(Binary.SUBTRACT, other);
+  }
+
+  /** Returns {@code this * other}. */
+  public Tensor multiply(Tensor other) {
+    return binary(Binary.MULTIPLY, other);
+  }
+
+  /** Returns {@code this * other}. */
+  public Tensor multiply(long other) {
+    return binary(Binary.MULTIPLY, other);
+  }
+
+  /** Returns {@code this * other}. */
+  public Tensor multiply(double other) {
+    return binary(Binary.MULTIPLY, other);
+  }
+
+  /** Returns {@code this / other}, in {@code float64} for integers. */
+  public Tensor divide(Tensor other) {
+    return binary(Binary.DIVIDE, other);
+  }
+
+  /** Returns {@code this / other}, in {@code float64} for integers. */
+  public Tensor divide(long other) {
+    return binary(Binary.DIVIDE, other);
+  }
+
+  /** Returns {@code this / other}, in {@code float64} for integers. */
+  public Tensor divide(double other) {
+    return binary(Binary.DIVIDE, other);
+  }
+
+  /** Returns the quotient rounded down, which is 0 for an integer divided by 0. */
+  public Tensor floorDivide(Tensor other) {
+    return binary(Binary.FLOOR_DIVIDE, other);
+  }
+
+  /** Returns the quotient rounded down, which is 0 for an integer divided by 0. */
+  public Tensor floorDivide(long other) {
+    return binary(Binary.FLOOR_DIVIDE, other);
+  }
+
+  /** Returns the quotient rounded down, which is 0 for an integer divided by 0. */
+  public Tensor floorDivide(double other) {
+    return binary(Binary.FLOOR_DIVIDE, other);
+  }
+
+  /** Returns what {@code floorDivide} leaves, with the sign of {@code other}. */
+  public Tensor remainder(Tensor other) {
+    return binary(Binary.REMAINDER, other);
+  }
+
+  /** Returns what {@code floorDivide} leaves, with the sign of {@code other}. */
+  public Tensor remainder(long other) {
+    return binary(Binary.REMAINDER, other);
+  }
+
+  /** Returns what {@code floorDivide} leaves, with the sign of {@code other}. */
+  public Tensor remainder(double other) {
+    return binary(Binary.REMAINDER, other);
+  }
+
+  /** Returns this to the power of {@code other}, which for integers must not be negative. */
+  public Tensor pow(Tensor other) {
+    return binary(Binary.POW, other);
+  }
+
+  /** Returns this to the power of {@code other}, which for integers must not be negative. */
+  public Tensor pow(long other) {
+    return binary(Binary.POW, other);
+  }
+
+  /** Returns this to the power of {@code other}, which for integers must not be negative. */
+  public Tensor pow(double other) {
+    return binary(Binary.POW, other);
+  }
+
+  /** Returns the greater of each pair, or NaN if either is. */
+  public Tensor maximum(Tensor other) {
+    return binary(Binary.MAXIMUM, other);
+  }
+
+  /** Returns the greater of each pair, or NaN if either is. */
+  public Tensor maximum(long other) {
+    return binary(Binary.MAXIMUM, other);
+  }
+
+  /** Returns the greater of each pair, or NaN if either is. */
+  public Tensor maximum(double other) {
+    return binary(Binary.MAXIMUM, other);
+  }
+
+  /** Returns the lesser of each pair, or NaN if either is. */
+  public Tensor minimum(Tensor other) {
+    return binary(Binary.MINIMUM, other);
+  }
+
+  /** Returns the lesser of each pair, or NaN if either is. */
+  public Tensor minimum(long other) {
+    return binary(Binary.MINIMUM, other);
+  }
+
+  /** Returns the lesser of each pair, or NaN if either is. */
+  public Tensor minimum(double other) {
+    return binary(Binary.MINIMUM, other);
+  }
+
+  /** Returns {@code this == other}, as {@code bool}. */
+  public Tensor equal(Tensor other) {
+    return binary(Binary.EQUAL, other);
+  }
+
+  /** Returns {@code this == other}, as {@code bool}. */
+  public Tensor equal(long other) {
+    return binary(Binary.EQUAL, other);
+  }
+
+  /** Returns {@code this == other}, as {@code bool}. */
+  public Tensor equal(double other) {
+    return binary(Binary.EQUAL, other);
+  }
+
+  /** Returns {@code this != other}, as {@code bool}. */
+  public Tensor notEqual(Tensor other) {
+    return binary(Binary.NOT_EQUAL, other);
+  }
+
+  /** Returns {@code this != other}, as {@code bool}. */
+  public Tensor notEqual(long other) {
+    return binary(Binary.NOT_EQUAL, other);
+  }
+
+  /** Returns {@code this != other}, as {@code bool}. */
+  public Tensor notEqual(double other) {
+    return binary(Binary.NOT_EQUAL, other);
+  }
+
+  /** Returns {@code this < other}, as {@code bool}. */
+  public Tensor less(Tensor other) {
+    return binary(Binary.LESS, other);
+  }
+
+  /** Returns {@code this < other}, as {@code bool}. */
+  public Tensor less(long other) {
+    return binary(Binary.LESS, other);
+  }
+
+  /** Returns {@code this < other}, as {@code bool}. */
+  public Tensor less(double other) {
+    return binary(Binary.LESS, other);
+  }
+
+  /** Returns {@code this <= other}, as {@code bool}. */
+  public Tensor lessEqual(Tensor other) {
+    return binary(Binary.LESS_EQUAL, other);
+  }
+
+  /** Returns {@code this <= other}, as {@code bool}. */
+  public Tensor lessEqual(long other) {
+    return binary(Binary.LESS_EQUAL, other);
+  }
+
+  /** Returns {@code this <= other}, as {@code bool}. */
+  public Tensor lessEqual(double other) {
+    return binary(Binary.LESS_EQUAL, other);
+  }
+
+  /** Returns {@code this > other}, as {@code bool}. */
+  public Tensor greater(Tensor other) {
+    return binary(Binary.GREATER, other);
+  }
+
+  /** Returns {@code this > other}, as {@code bool}. */
+  public Tensor greater(long other) {
+    return binary(Binary.GREATER, other);
+  }
+
+  /** Returns {@code this > other}, as {@code bool}. */
+  public Tensor greater(double other) {
+    return binary(Binary.GREATER, other);
+  }
+
+  /** Returns {@code this >= other}, as {@code bool}. */
+  public Tensor greaterEqual(Tensor other) {
+    return binary(Binary.GREATER_EQUAL, other);
+  }
+
+  /** Returns {@code this >= other}, as {@code bool}. */
+  public Tensor greaterEqual(long other) {
+    return binary(Binary.GREATER_EQUAL, other);
+  }
+
+  /** Returns {@code this >= other}, as {@code bool}. */
+  public Tensor greaterEqual(double other) {
+    return binary(Binary.GREATER_EQUAL, other);
+  }
+
+  /** Returns whether both are other than zero. */
+  public Tensor logicalAnd(Tensor other) {
+    return binary(Binary.LOGICAL_AND, other);
+  }
+
+  /** Returns whether either is other than zero. */
+  public Tensor logicalOr(Tensor other) {
+    return binary(Binary.LOGICAL_OR, other);
+  }
+
+  /** Returns whether just one is other than zero. */
+  public Tensor logicalXor(Tensor other) {
+    return binary(Binary.LOGICAL_XOR, other);
+  }
+
+  /** Returns {@code this & other}. */
+  public Tensor bitwiseAnd(Tensor other) {
+    return binary(Binary.BITWISE_AND, other);
+  }
+
+  /** Returns {@code this & other}. */
+  public Tensor bitwiseAnd(long other) {
+    return binary(Binary.BITWISE_AND, other);
+  }
+
+  /** Returns {@code this | other}. */
+  public Tensor bitwiseOr(Tensor other) {
+    return binary(Binary.BITWISE_OR, other);
+  }
+
+  /** Returns {@code this | other}. */
+  public Tensor bitwiseOr(long other) {
+    return binary(Binary.BITWISE_OR, other);
+  }
+
+  /** Returns {@code this ^ other}. */
+  public Tensor bitwiseXor(Tensor other) {
+    return binary(Binary.BITWISE_XOR, other);
+  }
+
+  /** Returns {@code this ^ other}. */
+  public Tensor bitwiseXor(long other) {
+    return binary(Binary.BITWISE_XOR, other);
+  }
+
+  /** Returns {@code this << other}; a count of the whole width or more gives 0. */
+  public Tensor bitwiseLeftShift(Tensor other) {
+    return binary(Binary.BITWISE_LEFT_SHIFT, other);
+  }
+
+  /** Returns {@code this << other}; a count of the whole width or more gives 0. */
+  public Tensor bitwiseLeftShift(long other) {
+    return binary(Binary.BITWISE_LEFT_SHIFT, other);
+  }
+
+  /** Returns {@code this >> other}, which keeps the sign. */
+  public Tensor bitwiseRightShift(Tensor other) {
+    return binary(Binary.BITWISE_RIGHT_SHIFT, other);
+  }
+
+  /** Returns {@code this >> other}, which keeps the sign. */
+  public Tensor bitwiseRightShift(long other) {
+    return binary(Binary.BITWISE_RIGHT_SHIFT, other);
+  }
+
+  /** Returns the angle of the point with this as y and {@code other} as x. */
+  public Tensor atan2(Tensor other) {
+    return binary(Binary.ATAN2, other);
+  }
+
+  /** Returns the angle of the point with this as y and {@code other} as x. */
+  public Tensor atan2(double other) {
+    return binary(Binary.ATAN2, other);
+  }
+
+  /** Returns {@code sqrt(this * this + other * other)}, without overflow on the way. */
+  public Tensor hypot(Tensor other) {
+    return binary(Binary.HYPOT, other);
+  }
+
+  /** Returns {@code sqrt(this * this + other * other)}, without overflow on the way. */
+  public Tensor hypot(double other) {
+    return binary(Binary.HYPOT, other);
+  }
+
+  /** Returns these magnitudes with the signs of {@code other}. */
+  public Tensor copysign(Tensor other) {
+    return binary(Binary.COPYSIGN, other);
+  }
+
+  /** Returns these magnitudes with the signs of {@code other}. */
+  public Tensor copysign(double other) {
+    return binary(Binary.COPYSIGN, other);
+  }
+
+  /** Returns {@code log(exp(this) + exp(other))}, without overflow on the way. */
+  public Tensor logaddexp(Tensor other) {
+    return binary(Binary.LOGADDEXP, other);
+  }
+
+  /** Returns {@code log(exp(this) + exp(other))}, without overflow on the way. */
+  public Tensor logaddexp(double other) {
+    return binary(Binary.LOGADDEXP, other);
+  }
+
+  /** Returns the next float after each element in the direction of {@code other}. */
+  public Tensor nextafter(Tensor other) {
+    return binary(Binary.NEXTAFTER, other);
+  }
+
+  /** Returns the next float after each element in the direction of {@code other}. */
+  public Tensor nextafter(double other) {
+    return binary(Binary.NEXTAFTER, other);
+  }
+
+  /**
+   * Returns {@code whenTrue} where this condition is other than zero, and {@code whenFalse}
+   * elsewhere.
+   */
+  public Tensor where(Tensor whenTrue, Tensor whenFalse) {
+    return call(General.WHERE).tensor(whenTrue).tensor(whenFalse).run();
+  }
+
+  /** Limits the elements to a range. A null bound is no bound, and NaN stays. */
+  public Tensor clip(@Nullable Tensor min, @Nullable Tensor max) {
+    return call(General.CLIP).optional(min).optional(max).run();
+  }
+
+  /** Limits the elements to a range. NaN stays. */
+  public Tensor clip(long min, long max) {
+    return call(General.CLIP_NUMBERS).scalar(min).scalar(max).run();
+  }
+
+  /** Limits the elements to a range. NaN stays. */
+  public Tensor clip(double min, double max) {
+    return call(General.CLIP_NUMBERS).scalar(min).scalar(max).run();
+  }
+
+  /**
+   * Returns where {@code |this - other| <= absolute + relative * |other|}. NaN is close to nothing.
+   */
+  public Tensor isClose(Tensor other, double relative, double absolute) {
+    return call(General.IS_CLOSE).tensor(other).real(relative).real(absolute).run();
+  }
+
+  /**
+   * Returns whether all elements are close, with NumPy's tolerances: 1e-5 relative and 1e-8
+   * absolute.
+   */
+  public boolean allClose(Tensor other) {
+    return allClose(other, 1e-5, 1e-8);
+  }
+
+  /** Returns whether {@link #isClose} holds for all elements. */
+  public boolean allClose(Tensor other, double relative, double absolute) {
+    return allTrue(isClose(other, relative, absolute));
+  }
+
+  /** Returns whether the shapes and all the values are equal. NaN equals nothing. */
+  public boolean arrayEqual(Tensor other) {
+    return Arrays.equals(shape(), Checks.given(other, "arrayEqual", "the other tensor").shape())
+        && allTrue(equal(other));
+  }
+
+  // Views, which share storage
+
+  /** Returns the elements in another shape, of which one size may be -1. Copies if it must. */
+  public Tensor reshape(long... shape) {
+    return call(General.RESHAPE).shape(shape).run();
+  }
+
+  /** Returns the elements on one axis. Copies if it must. */
+  public Tensor flatten() {
+    return reshape(-1);
+  }
+
+  /** Returns a view whose axis {@code i} is axis {@code axes[i]} of this tensor. */
+  public Tensor permuteDims(int... axes) {
+    return call(General.PERMUTE_DIMS).integers(axes).run();
+  }
+
+  /** Returns a view with the last two axes swapped. */
+  public Tensor matrixTranspose() {
+    return call(General.MATRIX_TRANSPOSE).run();
+  }
+
+  /** Returns a view with one axis moved, and the others in their order. */
+  public Tensor moveaxis(int source, int destination) {
+    return moveaxis(new int[] {source}, new int[] {destination});
+  }
+
+  /** Returns a view with several axes moved, and the others in their order. */
+  public Tensor moveaxis(int[] source, int[] destination) {
+    return call(General.MOVEAXIS).integers(source).integers(destination).run();
+  }
+
+  /** Returns a view with axes of size 1 at these positions of the result. */
+  public Tensor expandDims(int... axes) {
+    return call(General.EXPAND_DIMS).integers(axes).run();
+  }
+
+  /** Returns a view without any axis of size 1. */
+  public Tensor squeeze() {
+    return call(General.SQUEEZE).axes(Axes.all()).run();
+  }
+
+  /** Returns a view without these axes, which must have size 1. */
+  public Tensor squeeze(int... axes) {
+    return call(General.SQUEEZE).axes(Axes.of(axes)).run();
+  }
+
+  /** Returns a view with every axis reversed. */
+  public Tensor flip() {
+    return call(General.FLIP).axes(Axes.all()).run();
+  }
+
+  /** Returns a view with these axes reversed. */
+  public Tensor flip(int... axes) {
+    return call(General.FLIP).axes(Axes.of(axes)).run();
+  }
+
+  /** Returns a view that repeats this tensor to fill a shape. */
+  public Tensor broadcastTo(long... shape) {
+    return call(General.BROADCAST_TO).shape(shape).run();
+  }
+
+  /** Returns views of the tensors, all in the shape to which they broadcast. */
+  public static List<Tensor> broadcastArrays(Tensor... tensors) {
+    return new Call(General.BROADCAST_ARRAYS).tensors(tensors).runForMany();
+  }
+
+  /** Returns the shape to which these shapes broadcast. */
+  public static long[] broadcastShapes(long[]... shapes) {
+    NativeLoader.ensureLoaded();
+    long[] all = {};
+    for (long[] shape : Checks.given(shapes, "broadcastShapes", "the array of shapes")) {
+      all = TensorNatives.broadcastShapes(all, Checks.given(shape, "broadcastShapes", "a shape"));
+    }
+    return all;
+  }
+
+  /** Returns a view of each position of an axis, without that axis. */
+  public List<Tensor> unstack(int axis) {
+    return call(General.UNSTACK).integer(axis).runForMany();
+  }
+
+  /** Returns views of {@code parts} equal parts of an axis. */
+  public List<Tensor> split(long parts, int axis) {
+    return call(General.SPLIT).integer(parts).integer(axis).runForMany();
+  }
+
+  /** Returns views of the parts of an axis before, between and after these positions. */
+  public List<Tensor> split(long[] cuts, int axis) {
+    return call(General.SPLIT_AT).integers(cuts).integer(axis).runForMany();
+  }
+
+  // Joining and repeating
+
+  /** Joins tensors along an axis that they have. */
+  public static Tensor concat(List<Tensor> tensors, int axis) {
+    return new Call(General.CONCAT).tensors(tensors).integer(axis).run();
+  }
+
+  /** Joins tensors of one shape along a new axis. */
+  public static Tensor stack(List<Tensor> tensors, int axis) {
+    return new Call(General.STACK).tensors(tensors).integer(axis).run();
+  }
+
+  /** Repeats the whole tensor along each of the last axes. */
+  public Tensor tile(long... counts) {
+    return call(General.TILE).shape(counts).run();
+  }
+
+  /** Repeats each position of an axis {@code count} times in a row. */
+  public Tensor repeat(long count, int axis) {
+    try (Tensor counts = scalar(count)) {
+      return repeat(counts, axis);
+    }
+  }
+
+  /** Repeats each position of an axis as often as its own count says. */
+  public Tensor repeat(Tensor counts, int axis) {
+    return call(General.REPEAT).tensor(counts).integer(axis).run();
+  }
+
+  /** Shifts the elements in row-major order; those that fall off the end come in at the start. */
+  public Tensor roll(long shift) {
+    return roll(new long[] {shift}, new int[0]);
+  }
+
+  /** Shifts along an axis; what falls off the end comes in at the start. */
+  public Tensor roll(long shift, int axis) {
+    return roll(new long[] {shift}, new int[] {axis});
+  }
+
+  /** Shifts along several axes, each by its own shift or all by one. */
+  public Tensor roll(long[] shifts, int[] axes) {
+    return call(General.ROLL).integers(shifts).integers(axes).run();
+  }
+
+  /** Extends the axes at their ends. */
+  public Tensor pad(Padding padding) {
+    return Checks.given(padding, "pad", "the padding").writeTo(call(General.PAD)).run();
+  }
+
+  // Indexing
+
+  /** Returns NumPy's {@code x[indices]}: a view, unless a tensor is among the indices. */
+  public Tensor get(Index... indices) {
+    return Index.writeTo(call(General.GET), indices).run();
+  }
+
+  /**
+   * Returns a view of one axis from {@code start} up to {@code stop}, as {@link Index#range} has
+   * them.
+   */
+  public Tensor slice(int axis, long start, long stop) {
+    return call(General.SLICE).integer(axis).integer(start).integer(stop).run();
+  }
+
+  /**
+   * Returns a copy after {@code x[indices] = values}. The values broadcast and take this dtype;
+   * where a position repeats, the last wins.
+   */
+  public Tensor set(Tensor values, Index... indices) {
+    return Index.writeTo(call(General.SET), indices).tensor(values).run();
+  }
+
+  /**
+   * Returns a copy with {@code values} added at the indices; where a position repeats, all are
+   * added.
+   */
+  public Tensor scatterAdd(Tensor values, Index... indices) {
+    return Index.writeTo(call(General.SCATTER_ADD), indices).tensor(values).run();
+  }
+
+  /** Returns the elements at these row-major positions, in the shape of {@code indices}. */
+  public Tensor take(Tensor indices) {
+    try (Tensor flat = flatten()) {
+      return flat.take(indices, 0);
+    }
+  }
+
+  /** Returns these positions of an axis, whose place the axes of {@code indices} take. */
+  public Tensor take(Tensor indices, int axis) {
+    return call(General.TAKE).tensor(indices).integer(axis).run();
+  }
+
+  /** Picks along an axis with indices of the same rank, such as those of {@link #argsort}. */
+  public Tensor takeAlongAxis(Tensor indices, int axis) {
+    return call(General.TAKE_ALONG_AXIS).tensor(indices).integer(axis).run();
+  }
+
+  /** Returns, for each axis, the {@code int64} positions of the elements that are not zero. */
+  public List<Tensor> nonzero() {
+    return call(General.NONZERO).runForMany();
+  }
+
+  // Reductions
+
+  /** Returns the sum, over all axes; integers widen to 64 bits. */
+  public Tensor sum() {
+    return sum(Axes.all());
+  }
+
+  /** Returns the sum, along one axis; integers widen to 64 bits. */
+  public Tensor sum(int axis) {
+    return sum(Axes.of(axis));
+  }
+
+  /** Returns the sum, over some axes; integers widen to 64 bits. */
+  public Tensor sum(Axes axes) {
+    return call(General.SUM).axes(axes).run();
+  }
+
+  /** Returns the product, over all axes; integers widen to 64 bits. */
+  public Tensor prod() {
+    return prod(Axes.all());
+  }
+
+  /** Returns the product, along one axis; integers widen to 64 bits. */
+  public Tensor prod(int axis) {
+    return prod(Axes.of(axis));
+  }
+
+  /** Returns the product, over some axes; integers widen to 64 bits. */
+  public Tensor prod(Axes axes) {
+    return call(General.PROD).axes(axes).run();
+  }
+
+  /** Returns the mean, over all axes; integers give {@code float64}. */
+  public Tensor mean() {
+    return mean(Axes.all());
+  }
+
+  /** Returns the mean, along one axis; integers give {@code float64}. */
+  public Tensor mean(int axis) {
+    return mean(Axes.of(axis));
+  }
+
+  /** Returns the mean, over some axes; integers give {@code float64}. */
+  public Tensor mean(Axes axes) {
+    return call(General.MEAN).axes(axes).run();
+  }
+
+  /** Returns the greatest value, over all axes, or NaN if there is one. */
+  public Tensor max() {
+    return max(Axes.all());
+  }
+
+  /** Returns the greatest value, along one axis, or NaN if there is one. */
+  public Tensor max(int axis) {
+    return max(Axes.of(axis));
+  }
+
+  /** Returns the greatest value, over some axes, or NaN if there is one. */
+  public Tensor max(Axes axes) {
+    return call(General.MAX).axes(axes).run();
+  }
+
+  /** Returns the least value, over all axes, or NaN if there is one. */
+  public Tensor min() {
+    return min(Axes.all());
+  }
+
+  /** Returns the least value, along one axis, or NaN if there is one. */
+  public Tensor min(int axis) {
+    return min(Axes.of(axis));
+  }
+
+  /** Returns the least value, over some axes, or NaN if there is one. */
+  public Tensor min(Axes axes) {
+    return call(General.MIN).axes(axes).run();
+  }
+
+  /** Returns the row-major position of the first greatest value, over all axes. */
+  public Tensor argmax() {
+    return argmax(Axes.all());
+  }
+
+  /** Returns the position of the first greatest value, along one axis. */
+  public Tensor argmax(int axis) {
+    return argmax(Axes.of(axis));
+  }
+
+  /** Returns the row-major position of the first greatest value, over some axes. */
+  public Tensor argmax(Axes axes) {
+    return call(General.ARGMAX).axes(axes).run();
+  }
+
+  /** Returns the row-major position of the first least value, over all axes. */
+  public Tensor argmin() {
+    return argmin(Axes.all());
+  }
+
+  /** Returns the position of the first least value, along one axis. */
+  public Tensor argmin(int axis) {
+    return argmin(Axes.of(axis));
+  }
+
+  /** Returns the row-major position of the first least value, over some axes. */
+  public Tensor argmin(Axes axes) {
+    return call(General.ARGMIN).axes(axes).run();
+  }
+
+  /** Returns whether every value is other than zero, over all axes. */
+  public Tensor all() {
+    return all(Axes.all());
+  }
+
+  /** Returns whether every value is other than zero, along one axis. */
+  public Tensor all(int axis) {
+    return all(Axes.of(axis));
+  }
+
+  /** Returns whether every value is other than zero, over some axes. */
+  public Tensor all(Axes axes) {
+    return call(General.ALL).axes(axes).run();
+  }
+
+  /** Returns whether any value is other than zero, over all axes. */
+  public Tensor any() {
+    return any(Axes.all());
+  }
+
+  /** Returns whether any value is other than zero, along one axis. */
+  public Tensor any(int axis) {
+    return any(Axes.of(axis));
+  }
+
+  /** Returns whether any value is other than zero, over some axes. */
+  public Tensor any(Axes axes) {
+    return call(General.ANY).axes(axes).run();
+  }
+
+  /** Returns the number of values other than zero, over all axes. */
+  public Tensor countNonzero() {
+    return countNonzero(Axes.all());
+  }
+
+  /** Returns the number of values other than zero, along one axis. */
+  public Tensor countNonzero(int axis) {
+    return countNonzero(Axes.of(axis));
+  }
+
+  /** Returns the number of values other than zero, over some axes. */
+  public Tensor countNonzero(Axes axes) {
+    return call(General.COUNT_NONZERO).axes(axes).run();
+  }
+
+  /** Returns {@code log(sum(exp(x)))}, over all axes, without overflow on the way. */
+  public Tensor logSumExp() {
+    return logSumExp(Axes.all());
+  }
+
+  /** Returns {@code log(sum(exp(x)))}, along one axis, without overflow on the way. */
+  public Tensor logSumExp(int axis) {
+    return logSumExp(Axes.of(axis));
+  }
+
+  /** Returns {@code log(sum(exp(x)))}, over some axes, without overflow on the way. */
+  public Tensor logSumExp(Axes axes) {
+    return call(General.LOG_SUM_EXP).axes(axes).run();
+  }
+
+  /** Returns the population variance, over all axes. */
+  public Tensor var() {
+    return var(Axes.all());
+  }
+
+  /** Returns the population variance, along one axis. */
+  public Tensor var(int axis) {
+    return var(Axes.of(axis));
+  }
+
+  /** Returns the population variance, over some axes. */
+  public Tensor var(Axes axes) {
+    return var(axes, 0);
+  }
+
+  /** Returns the variance with {@code n - correction} as the divisor: 1 for a sample. */
+  public Tensor var(Axes axes, double correction) {
+    return call(General.VAR).axes(axes).real(correction).run();
+  }
+
+  /** Returns the population standard deviation, over all axes. */
+  public Tensor std() {
+    return std(Axes.all());
+  }
+
+  /** Returns the population standard deviation, along one axis. */
+  public Tensor std(int axis) {
+    return std(Axes.of(axis));
+  }
+
+  /** Returns the population standard deviation, over some axes. */
+  public Tensor std(Axes axes) {
+    return std(axes, 0);
+  }
+
+  /** Returns the standard deviation with {@code n - correction} as the divisor: 1 for a sample. */
+  public Tensor std(Axes axes, double correction) {
+    return call(General.STD).axes(axes).real(correction).run();
+  }
+
+  /** Returns a quantile of all elements, interpolated linearly: 0.5 is the median. */
+  public Tensor quantile(double q) {
+    return quantile(q, Axes.all());
+  }
+
+  /** Returns a quantile along one axis, interpolated linearly. */
+  public Tensor quantile(double q, int axis) {
+    return quantile(q, Axes.of(axis));
+  }
+
+  /** Returns a quantile over some axes, interpolated linearly. */
+  public Tensor quantile(double q, Axes axes) {
+    return call(General.QUANTILE).real(q).axes(axes).run();
+  }
+
+  /** Returns the running sums along an axis; integers widen to 64 bits. */
+  public Tensor cumulativeSum(int axis) {
+    return cumulativeSum(axis, false);
+  }
+
+  /** Returns the running sums along an axis, after a first 0 if {@code includeInitial}. */
+  public Tensor cumulativeSum(int axis, boolean includeInitial) {
+    return call(General.CUMULATIVE_SUM).integer(axis).flag(includeInitial).run();
+  }
+
+  /** Returns the running products along an axis; integers widen to 64 bits. */
+  public Tensor cumulativeProd(int axis) {
+    return cumulativeProd(axis, false);
+  }
+
+  /** Returns the running products along an axis, after a first 1 if {@code includeInitial}. */
+  public Tensor cumulativeProd(int axis, boolean includeInitial) {
+    return call(General.CUMULATIVE_PROD).integer(axis).flag(includeInitial).run();
+  }
+
+  /** Returns the differences of neighbours along the last axis. */
+  public Tensor diff() {
+    return diff(-1);
+  }
+
+  /** Returns the differences of neighbours along an axis. */
+  public Tensor diff(int axis) {
+    return diff(axis, 1);
+  }
+
+  /** Returns the differences of neighbours along an axis, taken {@code order} times. */
+  public Tensor diff(int axis, long order) {
+    return call(General.DIFF).integer(axis).integer(order).run();
+  }
+
+  // Sorting, searching and sets
+
+  /** Returns the values in order, ascending along the last axis, with NaN last. */
+  public Tensor sort() {
+    return sort(-1);
+  }
+
+  /** Returns the values in order, ascending along an axis, with NaN last. */
+  public Tensor sort(int axis) {
+    return sort(axis, Order.ASCENDING);
+  }
+
+  /** Returns the values in order along an axis. */
+  public Tensor sort(int axis, Order order) {
+    return call(General.SORT).integer(axis).flag(descends(order, "sort")).run();
+  }
+
+  /**
+   * Returns the {@code int64} positions that sort stably, ascending along the last axis, with NaN
+   * last.
+   */
+  public Tensor argsort() {
+    return argsort(-1);
+  }
+
+  /**
+   * Returns the {@code int64} positions that sort stably, ascending along an axis, with NaN last.
+   */
+  public Tensor argsort(int axis) {
+    return argsort(axis, Order.ASCENDING);
+  }
+
+  /** Returns the {@code int64} positions that sort stably along an axis. */
+  public Tensor argsort(int axis, Order order) {
+    return call(General.ARGSORT).integer(axis).flag(descends(order, "argsort")).run();
+  }
+
+  /** Returns the {@code k} greatest values along the last axis, greatest first. */
+  public TopK topK(long k) {
+    return topK(k, -1);
+  }
+
+  /** Returns the {@code k} greatest values along an axis, greatest first. */
+  public TopK topK(long k, int axis) {
+    return topK(k, axis, Order.DESCENDING);
+  }
+
+  /** Returns the first {@code k} values of a stable sort along an axis. */
+  public TopK topK(long k, int axis, Order order) {
+    return new TopK(
+        call(General.TOP_K).integer(k).integer(axis).flag(descends(order, "topK")).runForMany());
+  }
+
+  /**
+   * Returns the first position of this ascending vector at which each value would keep it sorted.
+   */
+  public Tensor searchsorted(Tensor values) {
+    return call(General.SEARCHSORTED).tensor(values).flag(false).run();
+  }
+
+  /**
+   * Returns the last position of this ascending vector at which each value would keep it sorted.
+   */
+  public Tensor searchsortedRight(Tensor values) {
+    return call(General.SEARCHSORTED).tensor(values).flag(true).run();
+  }
+
+  /** Returns the distinct values, ascending. Each NaN is distinct. */
+  public Tensor uniqueValues() {
+    return call(General.UNIQUE_VALUES).run();
+  }
+
+  /** Returns the distinct values, with where and how often they occur. */
+  public Unique uniqueAll() {
+    return new Unique(call(General.UNIQUE_ALL).runForMany());
+  }
+
+  /** Returns {@link #uniqueAll}, which has the values and their counts. */
+  public Unique uniqueCounts() {
+    return uniqueAll();
+  }
+
+  /** Returns {@link #uniqueAll}, which has the values and the inverse indices. */
+  public Unique uniqueInverse() {
+    return uniqueAll();
+  }
+
+  /** Returns whether each element is among those of {@code members}. */
+  public Tensor isin(Tensor members) {
+    return call(General.ISIN).tensor(members).run();
+  }
+
+  // Products
+
+  /**
+   * Returns the matrix product over the last two axes; the others broadcast, and one axis is a
+   * vector.
+   */
+  public Tensor matmul(Tensor other) {
+    return call(General.MATMUL).tensor(other).run();
+  }
+
+  /** Sums products over this tensor's last {@code count} axes and the other's first. */
+  public Tensor tensordot(Tensor other, int count) {
+    return call(General.TENSORDOT_LAST).tensor(other).integer(count).run();
+  }
+
+  /** Sums products over these pairs of axes. */
+  public Tensor tensordot(Tensor other, int[] axes, int[] otherAxes) {
+    return call(General.TENSORDOT).tensor(other).integers(axes).integers(otherAxes).run();
+  }
+
+  /** Returns dot products along the last axis; the others broadcast. */
+  public Tensor vecdot(Tensor other) {
+    return vecdot(other, -1);
+  }
+
+  /** Returns dot products along an axis; the others broadcast. */
+  public Tensor vecdot(Tensor other, int axis) {
+    return call(General.VECDOT).tensor(other).integer(axis).run();
+  }
+
+  /** Evaluates an Einstein sum in NumPy's notation, such as {@code "bij,bjk->bik"}. */
+  public static Tensor einsum(String equation, Tensor... operands) {
+    return new Call(General.EINSUM).text(equation).tensors(operands).run();
+  }
+
+  // Lifetime
+
+  /**
+   * Frees this tensor. Its views stay valid, and so does an op that another thread has begun with
+   * it. Closing it again does nothing.
+   */
+  @Override
+  public void close() {
+    if (handle != null) {
+      handle.free();
+    }
+  }
+
+  /** Returns whether this tensor has been closed, by itself or with its scope. */
+  public boolean isClosed() {
+    return handle == null || handle.id() == Handle.CLOSED;
+  }
+
+  /** Returns the elements laid out as NumPy prints them, with only the edges of a large tensor. */
+  @Override
+  public String toString() {
+    try {
+      return alive(TensorNatives.text(id(this)));
+    } catch (RuntimeException | NativeLoadError e) {
+      return isClosed() ? "tensor(closed)" : "tensor(unreadable: " + e.getMessage() + ")";
+    }
+  }
+
+  private Object writeReplace() {
+    return new SerializedTensor(this);
+  }
+
+  @SuppressWarnings("UnusedVariable") // Serialization finds the method by this signature.
+  private void readObject(ObjectInputStream in) throws InvalidObjectException {
+    throw new InvalidObjectException("a tensor is stored through its proxy, never by itself");
+  }
+
+  Tensor unary(int op) {
+    return adopt(alive(TensorNatives.unary(op, id(this))));
+  }
+
+  private Tensor binary(int op, Tensor other) {
+    try {
+      return adopt(alive(TensorNatives.binary(op, id(this), id(other))));
+    } finally {
+      Reference.reachabilityFence(other);
+    }
+  }
+
+  private Tensor binary(int op, long other) {
+    return adopt(alive(TensorNatives.binaryScalar(op, id(this), DType.INT64.code(), other)));
+  }
+
+  private Tensor binary(int op, double other) {
+    long bits = Double.doubleToRawLongBits(other);
+    return adopt(alive(TensorNatives.binaryScalar(op, id(this), DType.FLOAT64.code(), bits)));
+  }
+
+  private Call call(int op) {
+    return new Call(op).tensor(this);
+  }
+
+  private long element(String op, DType dtype, long[] index) {
+    return alive(
+        DataNatives.element(op, id(this), dtype.code(), Checks.given(index, op, "the index")));
+  }
+
+  /** Passes on the result of a native call, and keeps this tensor from being collected before. */
+  private long alive(long result) {
+    try {
+      return result;
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private <T> T alive(T result) {
+    try {
+      return result;
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private static Call filled(Device device, DType dtype, long[] shape) {
+    return new Call(General.FULL).device(device).dtype(dtype).shape(shape);
+  }
+
+  private static boolean descends(Order order, String op) {
+    return Checks.given(order, op, "the order") == Order.DESCENDING;
+  }
+
+  private static boolean allTrue(Tensor temporary) {
+    try (temporary;
+        Tensor all = temporary.all()) {
+      return all.booleanValue();
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package dev.tenon;
+
+import dev.tenon.internal.jni.OpCode.General;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A seeded source of random tensors, on the counter-based generator Philox. Each call takes the
+ * next stream of the seed, so the same calls in the same order give the same tensors for any number
+ * of threads and on any device, but for the rounding of {@link #normal}. They are not NumPy's
+ * numbers, and not for cryptography. Safe to share between threads.
+ */
+public final class TensorRandom {
+  private final long seed;
+  private final AtomicLong streams;
+  private final Device device;
+
+  private TensorRandom(long seed, AtomicLong streams, Device device) {
+    this.seed = seed;
+    this.streams = streams;
+    this.device = device;
+  }
+
+  /** Returns a new source that makes its tensors on the CPU. */
+  public static TensorRandom seeded(long seed) {
+    return new TensorRandom(seed, new AtomicLong(), Device.cpu());
+  }
+
+  /** Returns a view of this source, advancing with it, that makes its tensors on a device. */
+  public TensorRandom on(Device device) {
+    return new TensorRandom(seed, streams, Checks.given(device, "on", "the device"));
+  }
+
+  /** Returns floats spread evenly from 0 up to, but not including, 1. */
+  public Tensor uniform(DType dtype, long... shape) {
+    return next(General.UNIFORM).dtype(dtype).shape(shape).run();
+  }
+
+  /** Returns floats from the normal distribution with mean 0 and variance 1. */
+  public Tensor normal(DType dtype, long... shape) {
+    return next(General.NORMAL).dtype(dtype).shape(shape).run();
+  }
+
+  /** Returns integers spread evenly from {@code low} up to, but not including, {@code high}. */
+  public Tensor integers(DType dtype, long[] shape, long low, long high) {
+    return next(General.INTEGERS).dtype(dtype).shape(shape).integer(low).integer(high).run();
+  }
+
+  /** Returns the {@code int64} numbers from 0 up to {@code count}, shuffled. */
+  public Tensor permutation(long count) {
+    return next(General.PERMUTATION).integer(count).run();
+  }
+
+  private Call next(int op) {
+    return new Call(op).device(device).integer(seed).integer(streams.getAndIncrement());
+  }
+}

@@ -1,0 +1,47 @@
+package dev.tenon.internal.jni;
+
+/** The native methods of {@code data.rs}, which copy elements between arrays and tensors. */
+public final class DataNatives extends Natives {
+  private DataNatives() {}
+
+  /**
+   * Returns a CPU tensor with unspecified elements, for the caller to write in full.
+   *
+   * @param count the number of elements that the shape must hold, or -1 for any
+   */
+  public static native long allocate(String op, int dtype, long[] shape, long count);
+
+  /** Returns a tensor's elements, converted, as one run on the CPU for {@link #read}. */
+  public static native long stage(long x, int dtype);
+
+  /** Returns one element, converted to {@code int64} or {@code float64}, as bits. */
+  public static native long element(String op, long x, int dtype, long[] index);
+
+  /** Returns the only element, converted to {@code int64} or {@code float64}, as bits. */
+  public static native long item(String op, long x, int dtype);
+
+  /** Overwrites elements of a tensor that nothing else shares, from a row-major position on. */
+  public static native void overwrite(long target, long start, long values);
+
+  /** Copies part of a primitive array over bytes of a tensor that nothing else shares. */
+  public static void write(long x, long byteOffset, Object array, int start, int count) {
+    copyIn(x, byteOffset, array, descriptor(array), start, count);
+  }
+
+  /** Copies bytes of a staged tensor into part of a primitive array. */
+  public static void read(long x, long byteOffset, Object array, int start, int count) {
+    copyOut(x, byteOffset, array, descriptor(array), start, count);
+  }
+
+  /** The library trusts this letter to be the array's element type, so it is read off the array. */
+  private static int descriptor(Object array) {
+    String name = array.getClass().getName();
+    return name.length() == 2 && name.charAt(0) == '[' ? name.charAt(1) : '?';
+  }
+
+  private static native void copyIn(
+      long x, long byteOffset, Object array, int descriptor, int start, int count);
+
+  private static native void copyOut(
+      long x, long byteOffset, Object array, int descriptor, int start, int count);
+}

@@ -1,0 +1,63 @@
+package dev.tenon.internal.jni;
+
+/**
+ * The native methods of {@code tensors.rs}. A tensor crosses as the id of its handle, and each id
+ * that comes back is the caller's to free. Dtypes cross as ordinals.
+ */
+public final class TensorNatives extends Natives {
+  private TensorNatives() {}
+
+  /** Runs an op of {@link OpCode.Unary}. */
+  public static native long unary(int op, long x);
+
+  /** Runs an op of {@link OpCode.Binary}. */
+  public static native long binary(int op, long a, long b);
+
+  /** Runs an op of {@link OpCode.Binary} with the bits of a {@code long} or a {@code double}. */
+  public static native long binaryScalar(int op, long a, int dtype, long bits);
+
+  /** Runs an op of {@link OpCode.General} that gives one tensor. */
+  public static native long call(int op, long[] tensors, long[] words);
+
+  /** Runs an op of {@link OpCode.General} that gives any number of tensors. */
+  public static native long[] callForMany(int op, long[] tensors, long[] words);
+
+  /** Returns the name of an op of {@link OpCode.General}. */
+  public static native String opName(int op);
+
+  /** Frees a handle. A stale one is ignored. */
+  public static native void free(long x);
+
+  /** Returns the sizes of the axes. */
+  public static native long[] shape(long x);
+
+  /** Returns the number of axes. */
+  public static native int rank(long x);
+
+  /** Returns the number of elements. */
+  public static native long length(long x);
+
+  /** Returns the size of an axis, which may count from the end. */
+  public static native long size(long x, int axis);
+
+  /** Returns the dtype. */
+  public static native int dtype(long x);
+
+  /** Returns the id of the device. */
+  public static native int device(long x);
+
+  /** Returns the text of {@code toString}. */
+  public static native String text(long x);
+
+  /** Returns the dtype that holds both. */
+  public static native int promote(int a, int b);
+
+  /** Returns the shape to which both broadcast. */
+  public static native long[] broadcastShapes(long[] a, long[] b);
+
+  /** Returns the bytes held, pooled and allowed on a device. */
+  public static native long[] memory(int device);
+
+  /** Waits for a device's work. */
+  public static native void synchronize(int device);
+}

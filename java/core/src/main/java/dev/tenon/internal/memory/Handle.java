@@ -1,0 +1,63 @@
+package dev.tenon.internal.memory;
+
+import dev.tenon.internal.jni.TensorNatives;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Owns one entry of the library's handle table. It refers to its tensor weakly, so a scope can list
+ * it without keeping the tensor alive, and it is freed when the tensor is collected.
+ */
+public final class Handle extends WeakReference<Object> {
+  /** The id of a closed tensor, which the library answers with the right exception. */
+  public static final long CLOSED = 0;
+
+  /** The id passed for a null tensor, likewise. */
+  public static final long NULL = -1;
+
+  /** The scope that will free this, if any. Only that scope's thread changes it. */
+  public @Nullable Object scope;
+
+  final Stripe stripe;
+  @Nullable Handle previous;
+  @Nullable Handle next;
+
+  // Not volatile: the library refuses an id that a racing thread has just freed.
+  private long id;
+
+  private Handle(Object tensor, long id, Stripe stripe) {
+    super(tensor, Reaper.QUEUE);
+    this.id = id;
+    this.stripe = stripe;
+  }
+
+  /** Takes over {@code id} on behalf of {@code tensor}. */
+  public static Handle track(Object tensor, long id) {
+    Handle handle = new Handle(tensor, id, Stripe.ofThisThread());
+    int excess = handle.stripe.add(handle);
+    Reaper.ensureRunning();
+    if (excess > 0) {
+      Collector.collectHandles(excess);
+    }
+    return handle;
+  }
+
+  /** Returns the id to pass to the library, or {@link #CLOSED}. */
+  public long id() {
+    return id;
+  }
+
+  /** Frees the entry, unless that has been done. Any thread may call this. */
+  public void free() {
+    long freed;
+    synchronized (stripe) {
+      freed = id;
+      if (freed == CLOSED) {
+        return;
+      }
+      id = CLOSED;
+      stripe.remove(this);
+    }
+    TensorNatives.free(freed);
+  }
+}

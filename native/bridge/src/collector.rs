@@ -1,0 +1,52 @@
+//! Asks the JVM to collect garbage.
+
+use std::ffi::c_void;
+
+use jni::sys::{JNI_OK, jint};
+use jni::{JValue, jni_sig, jni_str};
+
+use crate::call::with_java;
+use crate::failure::Result;
+
+/// The [`tenon_tensor::memory::Collector`]. It declines on Rust's own threads.
+pub fn collect(growth: Option<usize>) -> bool {
+    let collected = with_java(|env, natives| {
+        if env.exception_check() {
+            return Ok(false);
+        }
+        let growth = JValue::Long(growth.map_or(-1, |bytes| bytes as i64));
+        let answer =
+            env.call_static_method(natives, jni_str!("collect"), jni_sig!("(J)Z"), &[growth]);
+        // With the stack or the heap too full to collect, the op can still succeed without.
+        Ok(answer.inspect_err(|_| env.exception_clear())?.z()?)
+    });
+    collected.unwrap_or(false)
+}
+
+/// Collects through the JVM tool interface, which `-XX:+DisableExplicitGC` doesn't bind.
+pub fn force() -> Result<()> {
+    const JVMTI_VERSION_1_0: jint = 0x3001_0000;
+    /// Functions of the interface, which its specification numbers from 1.
+    const FORCE_GARBAGE_COLLECTION: usize = 108;
+    type Tools = *const *const unsafe extern "system" fn(*const c_void) -> jint;
+    /// The address of the one environment, which serves all threads and is never disposed of.
+    static TOOLS: once_cell::sync::OnceCell<usize> = once_cell::sync::OnceCell::new();
+
+    let vm = with_java(|env, _| Ok(env.get_java_vm()?.get_raw()))?;
+    let tools = TOOLS.get_or_try_init(|| {
+        let mut tools = std::ptr::null_mut();
+        // SAFETY: `vm` is the running JVM, and this thread is attached to it.
+        let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut tools, JVMTI_VERSION_1_0) };
+        if status == JNI_OK { Ok(tools.expose_provenance()) } else { Err(status) }
+    });
+    match tools {
+        Ok(&address) => {
+            let tools: Tools = std::ptr::with_exposed_provenance(address);
+            // SAFETY: an environment points to its table of functions, and this one takes only the
+            // environment, in any live phase and with no capability.
+            unsafe { (*(*tools).add(FORCE_GARBAGE_COLLECTION - 1))(tools.cast()) };
+        }
+        Err(status) => log::debug!("can't force a collection: no tool interface (status {status})"),
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! `DataNatives`: copies elements between Java's arrays and tensors.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use jni::objects::JPrimitiveArray;
+use jni::sys::jboolean;
+use tenon_tensor::ops::{assembly, subscript};
+use tenon_tensor::table::in_op;
+use tenon_tensor::{DType, Layout, Tensor, ensure, to_shape};
+
+use crate::convert::Object;
+use crate::failure::{Failure, Result};
+use crate::handles::{operand, with_draft};
+use crate::tensors::to_dtype;
+use crate::{devices, natives};
+
+natives! {
+    "allocate" = allocate(op: String, dtype: i32, shape: Vec<i64>, count: i64) -> Tensor;
+    "stage" = stage(x: Tensor, dtype: i32) -> Tensor;
+    "element" = element(op: String, x: Tensor, dtype: i32, index: Vec<i64>) -> i64;
+    "item" = item(op: String, x: Tensor, dtype: i32) -> i64;
+    "overwrite" = overwrite(target: i64, start: i64, values: i64) -> ();
+    "copyIn" = copy_in(x: i64, offset: i64, array: Object, descriptor: i32, start: i32, count: i32) -> ();
+    "copyOut" = copy_out(x: Tensor, offset: i64, array: Object, descriptor: i32, start: i32, count: i32) -> ();
+}
+
+/// The JVM can't collect garbage during one copy, so a long one goes in pieces of this many bytes.
+const PIECE: usize = 1 << 20;
+
+fn allocate(op: String, dtype: i32, shape: Vec<i64>, count: i64) -> Result<Tensor> {
+    let dtype = to_dtype(dtype)?;
+    let checked = || {
+        let shape = to_shape(&shape)?;
+        let holds = Layout::compact(&shape)?.len() as i64;
+        ensure!(count < 0 || count == holds, "shape {shape:?} holds {holds} elements, not {count}");
+        Tensor::allocate(devices::cpu(), dtype, &shape)
+    };
+    Ok(checked().map_err(|error| in_op(error, &op, []))?)
+}
+
+fn stage(x: Tensor, dtype: i32) -> Result<Tensor> {
+    Ok(x.cast(to_dtype(dtype)?)?.to_host()?)
+}
+
+fn bits(x: &Tensor, dtype: DType) -> tenon_tensor::Result<i64> {
+    if dtype == DType::F64 { Ok(x.item::<f64>()?.to_bits() as i64) } else { x.item() }
+}
+
+fn element(op: String, x: Tensor, dtype: i32, index: Vec<i64>) -> Result<i64> {
+    let dtype = to_dtype(dtype)?;
+    let value = subscript::element(&x, &index).and_then(|element| bits(&element, dtype));
+    Ok(value.map_err(|error| in_op(error, &op, [x.describe()]))?)
+}
+
+fn item(op: String, x: Tensor, dtype: i32) -> Result<i64> {
+    Ok(bits(&x, to_dtype(dtype)?).map_err(|error| in_op(error, &op, [x.describe()]))?)
+}
+
+fn overwrite(target: i64, start: i64, values: i64) -> Result<()> {
+    let values = operand(values, || "put")?;
+    with_draft(target, |target| {
+        let written = assembly::overwrite(target, start, &values);
+        Ok(written.map_err(|error| in_op(error, "put", [values.describe()]))?)
+    })
+}
+
+/// Evaluates `$body` with `$T` naming the element type whose JVM descriptor is `$letter`.
+macro_rules! with_primitive {
+    ($letter:expr, $T:ident => $body:expr, boolean => $booleans:expr) => {
+        match u8::try_from($letter) {
+            Ok(b'Z') => $booleans,
+            Ok(b'B') => {
+                type $T = i8;
+                $body
+            }
+            Ok(b'S') => {
+                type $T = i16;
+                $body
+            }
+            Ok(b'I') => {
+                type $T = i32;
+                $body
+            }
+            Ok(b'J') => {
+                type $T = i64;
+                $body
+            }
+            Ok(b'F') => {
+                type $T = f32;
+                $body
+            }
+            Ok(b'D') => {
+                type $T = f64;
+                $body
+            }
+            _ => Err(Failure::Internal("not an array of a primitive type".into())),
+        }
+    };
+}
+
+/// Calls `copy` with the array, and the place in it and in the tensor's elements of each piece.
+///
+/// # Safety
+/// `array` is an array of `T`.
+unsafe fn by_pieces<T: jni::objects::TypeArray>(
+    array: &Object,
+    (start, count): (i32, i32),
+    mut copy: impl FnMut(
+        &jni::Env,
+        &JPrimitiveArray<T>,
+        i32,
+        std::ops::Range<usize>,
+    ) -> jni::errors::Result<()>,
+) -> Result<()> {
+    array.with(|env, array| {
+        // SAFETY: the caller knows the array's type.
+        let array = unsafe { JPrimitiveArray::<T>::from_raw(env, array.as_raw()) };
+        let (count, piece) = (count as usize, PIECE / size_of::<T>());
+        for first in (0..count).step_by(piece) {
+            copy(env, &array, start + first as i32, first..count.min(first + piece))?;
+        }
+        Ok(())
+    })
+}
+
+fn copy_in(
+    x: i64,
+    offset: i64,
+    array: Object,
+    descriptor: i32,
+    start: i32,
+    count: i32,
+) -> Result<()> {
+    with_draft(x, |x| {
+        let is_bool = x.dtype() == DType::Bool;
+        let bytes = x.storage_mut()?.host_mut().unwrap_or_default();
+        let bytes = &mut bytes[offset as usize..];
+        with_primitive!(descriptor,
+            T => {
+                let elements = cast_slice_mut::<u8, T>(&mut bytes[..count as usize * size_of::<T>()]);
+                // SAFETY: `DataNatives` reads the descriptor off the array's own class.
+                unsafe { by_pieces(&array, (start, count), |env, array, at, part| array.get_region(env, at, &mut elements[part])) }
+            },
+            // SAFETY: as above.
+            boolean => unsafe {
+                by_pieces::<jboolean>(&array, (start, count), |env, array, at, part| {
+                    let mut flags = vec![false; part.len()];
+                    array.get_region(env, at, &mut flags)?;
+                    bytes[part].copy_from_slice(cast_slice(&flags));
+                    Ok(())
+                })
+            }
+        )?;
+        if is_bool {
+            bytes[..count as usize].iter_mut().for_each(|byte| *byte = (*byte != 0).into());
+        }
+        Ok(())
+    })
+}
+
+fn copy_out(
+    x: Tensor,
+    offset: i64,
+    array: Object,
+    descriptor: i32,
+    start: i32,
+    count: i32,
+) -> Result<()> {
+    let bytes = &x.host_bytes()?[offset as usize..];
+    with_primitive!(descriptor,
+        T => {
+            let elements = cast_slice::<u8, T>(&bytes[..count as usize * size_of::<T>()]);
+            // SAFETY: `DataNatives` reads the descriptor off the array's own class.
+            unsafe { by_pieces(&array, (start, count), |env, array, at, part| array.set_region(env, at, &elements[part])) }
+        },
+        // SAFETY: as above.
+        boolean => unsafe {
+            by_pieces::<jboolean>(&array, (start, count), |env, array, at, part| {
+                array.set_region(env, at, &Vec::from_iter(bytes[part].iter().map(|&byte| byte != 0)))
+            })
+        }
+    )
+}

@@ -1,0 +1,3 @@
+//! `FileNatives`.
+
+crate::natives! {}

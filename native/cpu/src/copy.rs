@@ -1,0 +1,107 @@
+//! Copies between any two layouts.
+
+use bytemuck::{Pod, cast_slice_mut};
+use tenon_tensor::{Output, Result, Shape, Strides, Tensor};
+
+use crate::cursor::{Cursor, read_run, step};
+use crate::storage::{self, with_word};
+use crate::threads::{self, SharedSlice};
+use crate::transpose::transpose;
+
+/// The side of a tile that is transposed in the cache, and then written out a row at a time.
+const TILE: usize = 64;
+
+/// The axis along which the source is contiguous, if a long way off the last one.
+fn grain(shape: &[usize], strides: &[isize]) -> Option<usize> {
+    let last = shape.len() - 1;
+    let axis = strides.iter().position(|&stride| stride == 1)?;
+    (strides[last].unsigned_abs() >= 8 && shape[axis] >= 8 && shape[last] >= 4).then_some(axis)
+}
+
+/// Whether reading in row-major order would miss the cache at each element, so that a copy pays.
+pub fn reads_against_the_grain(x: &Tensor) -> bool {
+    if x.len() < 1 << 14 || x.layout().strides().contains(&0) {
+        return false;
+    }
+    let cursor = Cursor::new(x.shape(), [x.layout().strides()]);
+    let (shape, [strides]) = cursor.axes();
+    grain(shape, strides).is_some()
+}
+
+pub fn copy(x: &Tensor, out: &mut Output) -> Result<()> {
+    let walk = Cursor::new(x.shape(), [x.layout().strides(), out.layout.strides()]);
+    let origins = [x.layout().offset(), out.layout.offset()];
+    with_word!(out.dtype.size(), W => {
+        let (source, target) = (storage::whole::<W>(x), SharedSlice::new(storage::target(out)));
+        let (shape, [strides, _]) = walk.axes();
+        match grain(shape, strides).filter(|_| walk.steps()[1] == 1) {
+            Some(axis) => by_tiles(source, target, &walk, origins, axis),
+            None => by_runs(source, target, &walk, origins, x.len()),
+        }
+    })
+}
+
+fn by_runs<W: Pod + Send + Sync>(
+    source: &[W],
+    target: SharedSlice<W>,
+    walk: &Cursor<2>,
+    origins: [usize; 2],
+    len: usize,
+) -> Result<()> {
+    let [from_step, to_step] = walk.steps();
+    let work = if walk.steps() == [1, 1] { size_of::<W>().div_ceil(4) } else { 4 };
+    let share = len.div_ceil(threads::tasks_for(len.saturating_mul(work)));
+    threads::for_each(len.div_ceil(share), &|task| {
+        let mut cursor = walk.clone().at(origins, task * share);
+        cursor.for_runs(share.min(len - task * share), |[from, to], run| {
+            // SAFETY: the window repeats no element, and each position is in one task's share.
+            let part = |start, len| unsafe { target.part(start, len) };
+            if to_step == 1 {
+                read_run(source, from, from_step, part(to, run));
+            } else {
+                (0..run).for_each(|i| {
+                    part(step(to, i, to_step), 1)[0] = source[step(from, i, from_step)]
+                });
+            }
+        });
+        Ok(())
+    })
+}
+
+/// The source is contiguous along `axis`, and the target along the last.
+fn by_tiles<W: Pod + Send + Sync>(
+    source: &[W],
+    target: SharedSlice<W>,
+    walk: &Cursor<2>,
+    origins: [usize; 2],
+    axis: usize,
+) -> Result<()> {
+    let (shape, strides) = walk.axes();
+    let last = shape.len() - 1;
+    let (height, width) = (shape[axis], shape[last]);
+    let (from_stride, to_stride) = (strides[0][last], strides[1][axis]);
+    let others = || (0..last).filter(|&other| other != axis);
+    let outer: Shape = others().map(|other| shape[other]).collect();
+    let outer_strides = strides.each_ref().map(|all| others().map(|a| all[a]).collect::<Strides>());
+    let planes = Cursor::new(&outer, [&outer_strides[0], &outer_strides[1]]);
+    let (down, across) = (height.div_ceil(TILE), width.div_ceil(TILE));
+    let tiles = outer.iter().product::<usize>() * down * across;
+    let share = tiles.div_ceil(threads::tasks_for(shape.iter().product::<usize>() * 3));
+    threads::for_each(tiles.div_ceil(share), &|task| {
+        let mut block = storage::scratch(TILE.min(height) * TILE * size_of::<W>())?;
+        let tile = cast_slice_mut::<u8, W>(&mut block);
+        for number in task * share..tiles.min((task + 1) * share) {
+            let plane = planes.offsets_at(origins, number / (down * across));
+            let (row, column) = (number / across % down * TILE, number % across * TILE);
+            let (rows, columns) = (TILE.min(height - row), TILE.min(width - column));
+            let from = step(plane[0] + row, column, from_stride);
+            transpose(source, (from, from_stride), [columns, rows], tile, TILE);
+            for (i, line) in tile.chunks(TILE).take(rows).enumerate() {
+                let to = step(plane[1] + column, row + i, to_stride);
+                // SAFETY: the window repeats no element, and each tile is in one task's share.
+                unsafe { target.part(to, columns) }.copy_from_slice(&line[..columns]);
+            }
+        }
+        Ok(())
+    })
+}

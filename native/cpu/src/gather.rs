@@ -1,0 +1,111 @@
+//! Reading and writing at positions that a tensor gives.
+
+use bytemuck::Pod;
+use tenon_tensor::{Layout, Output, Result, Strides, Tensor};
+
+use crate::cursor::{Cursor, read_run, step};
+use crate::reader::{BLOCK, Reader};
+use crate::storage::{self, with_real, with_word};
+use crate::threads;
+
+/// The indexed axis of a layout, which the cursor leaves to the indices.
+struct Indexed {
+    other_strides: Strides,
+    size: i64,
+    stride: isize,
+}
+
+impl Indexed {
+    fn new(layout: &Layout, axis: usize) -> Self {
+        let mut other_strides = Strides::from_slice(layout.strides());
+        let stride = std::mem::take(&mut other_strides[axis]);
+        Self { other_strides, size: layout.shape()[axis] as i64, stride }
+    }
+
+    #[inline(always)]
+    fn offset(&self, start: usize, index: i64) -> usize {
+        step(start, (if index < 0 { index + self.size } else { index }) as usize, self.stride)
+    }
+}
+
+pub fn gather(axis: usize, x: &Tensor, indices: &Tensor, out: &mut Output) -> Result<()> {
+    let indexed = Indexed::new(x.layout(), axis);
+    let walk = Cursor::new(indices.shape(), [&indexed.other_strides, indices.layout().strides()]);
+    let (origins, [from_step, index_step]) =
+        ([x, indices].map(|t| t.layout().offset()), walk.steps());
+    let (indices, work) = (storage::whole::<i64>(indices), if index_step == 0 { 2 } else { 10 });
+    with_word!(out.dtype.size(), W => {
+        let source = storage::whole::<W>(x);
+        threads::for_chunks(storage::target::<W>(out), 1, work, |first, mut chunk| {
+            walk.clone().at(origins, first).for_runs(chunk.len(), |[from, at], run| {
+                let out = chunk.split_off_mut(..run).unwrap_or_default();
+                if index_step == 0 {
+                    return read_run(source, indexed.offset(from, indices[at]), from_step, out);
+                }
+                for (i, slot) in out.iter_mut().enumerate() {
+                    *slot = source[indexed.offset(step(from, i, from_step), indices[step(at, i, index_step)])];
+                }
+            });
+            Ok(())
+        })
+    })
+}
+
+pub fn scatter(
+    axis: usize,
+    add: bool,
+    indices: &Tensor,
+    values: &Tensor,
+    out: &mut Output,
+) -> Result<()> {
+    let inputs = (axis, indices, values);
+    if !add {
+        with_word!(out.dtype.size(), W => update::<W>(inputs, out, |_, new| new));
+    } else if out.dtype.is_float() {
+        with_real!(out.dtype, T => update::<T>(inputs, out, |old, new| old + new));
+    } else {
+        with_word!(out.dtype.size(), W => update(inputs, out, W::wrapping_add));
+    }
+    Ok(())
+}
+
+/// On one thread, since the order decides the result where an index repeats.
+fn update<T: Pod>(
+    (axis, indices, values): (usize, &Tensor, &Tensor),
+    out: &mut Output,
+    combine: impl Fn(T, T) -> T,
+) {
+    let indexed = Indexed::new(out.layout, axis);
+    let strides =
+        [&indexed.other_strides[..], indices.layout().strides(), values.layout().strides()];
+    let origins = [0, indices.layout().offset(), values.layout().offset()];
+    let mut cursor = Cursor::new(indices.shape(), strides).at(origins, 0);
+    let (steps, count) = (cursor.steps(), indices.len());
+    let (indices, values) = (storage::whole::<i64>(indices), storage::whole::<T>(values));
+    let target = storage::target::<T>(out);
+    cursor.for_runs(count, |starts, run| {
+        for i in 0..run {
+            let [to, at, from] = [0, 1, 2].map(|operand| step(starts[operand], i, steps[operand]));
+            let slot = &mut target[indexed.offset(to, indices[at])];
+            *slot = combine(*slot, values[from]);
+        }
+    });
+}
+
+pub fn nonzero(mask: &Tensor, out: &mut Output) -> Result<()> {
+    let (mut reader, len) = (Reader::from(mask, mask.dtype(), 0), mask.len());
+    let (positions, mut found) = (storage::target::<i64>(out), 0);
+    for start in (0..len).step_by(BLOCK) {
+        let block = reader.next(BLOCK.min(len - start));
+        if block.iter().fold(0, |any, flag| any | flag) == 0 {
+            continue;
+        }
+        // Writes each position and keeps only the true ones: a branch would be mispredicted.
+        for (position, &flag) in (start as i64..).zip(block) {
+            let Some(slot) = positions.get_mut(found) else { return Ok(()) };
+            *slot = position;
+            found += usize::from(flag);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! The inner loops of elementwise kernels: one for each op and dtype, over contiguous slices.
+
+mod binary;
+mod unary;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use half::slice::HalfFloatSliceExt;
+use tenon_tensor::{DType, Element, f16, with_element};
+
+pub use self::binary::binary;
+pub use self::unary::unary;
+use crate::simd::vectorized;
+use crate::storage::with_word;
+
+/// Reads the inputs and fills the output, all of one length in elements.
+pub type Body = fn(&[&[u8]], &mut [u8]);
+
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub body: Body,
+    /// The work for one element, as [`crate::threads`] counts it.
+    pub cost: usize,
+    /// Whether `body` takes and gives `float32` in place of a half type.
+    pub widens: bool,
+}
+
+/// The costs of a vector instruction or two, of a vector polynomial, and of a scalar call.
+const CHEAP: usize = 1;
+const SERIES: usize = 6;
+const CALL: usize = 60;
+
+impl Loop {
+    fn widening(self) -> Self {
+        Self { widens: true, cost: self.cost + 2, ..self }
+    }
+}
+
+/// A [`Loop`] from an expression of one element or two. With `isa`, or a cost other than `CALL`, it
+/// is compiled for each SIMD level.
+macro_rules! each {
+    (CALL, |$($x:ident: $T:ty),+| $value:expr) => {
+        $crate::loops::Loop {
+            body: |inputs, out| each!(@zip inputs, out, $value, $($x: $T),+),
+            cost: $crate::loops::CALL,
+            widens: false,
+        }
+    };
+    ($cost:ident, |$($x:ident: $T:ty),+| $value:expr) => { each!($cost, _isa, |$($x: $T),+| $value) };
+    ($cost:ident, $isa:ident, |$($x:ident: $T:ty),+| $value:expr) => {
+        $crate::loops::Loop {
+            body: |inputs, out| {
+                $crate::simd::vectorized(
+                    #[inline(always)]
+                    |$isa| each!(@zip inputs, out, $value, $($x: $T),+),
+                )
+            },
+            cost: $crate::loops::$cost,
+            widens: false,
+        }
+    };
+    (@zip $inputs:ident, $out:ident, $value:expr, $x:ident: $T:ty) => {
+        for (slot, &$x) in bytemuck::cast_slice_mut($out).iter_mut().zip(bytemuck::cast_slice::<u8, $T>($inputs[0])) {
+            *slot = $value;
+        }
+    };
+    (@zip $inputs:ident, $out:ident, $value:expr, $a:ident: $A:ty, $b:ident: $B:ty) => {{
+        let pairs = bytemuck::cast_slice::<u8, $A>($inputs[0]).iter().zip(bytemuck::cast_slice::<u8, $B>($inputs[1]));
+        for (slot, (&$a, &$b)) in bytemuck::cast_slice_mut($out).iter_mut().zip(pairs) {
+            *slot = $value;
+        }
+    }};
+}
+use each;
+
+/// Evaluates `$body` with `$T` naming the integer type of `$dtype`.
+macro_rules! with_integer {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_integer!(@arms $dtype, $T, $body, I8 i8, I16 i16, I32 i32, I64 i64, U16 u16, U32 u32, U64 u64)
+    };
+    (@arms $dtype:expr, $T:ident, $body:expr, $($variant:ident $ty:ty),*) => {
+        match $dtype {
+            $(tenon_tensor::DType::$variant => { type $T = $ty; $body })*
+            // `bool` is 0 or 1 in a byte.
+            _ => { type $T = u8; $body }
+        }
+    };
+}
+pub(crate) use with_integer;
+
+fn undefined(op: &str, dtype: DType) -> Loop {
+    unreachable!("the rule of {op} never computes in {dtype}")
+}
+
+pub fn cast(from: DType, to: DType) -> Loop {
+    let body: Body = match (from, to) {
+        // These use the CPU's own conversions where it has them.
+        (DType::F16, DType::F32) => {
+            |inputs, out| cast_slice::<u8, f16>(inputs[0]).convert_to_f32_slice(cast_slice_mut(out))
+        }
+        (DType::F32, DType::F16) => |inputs, out| {
+            cast_slice_mut::<u8, f16>(out).convert_from_f32_slice(cast_slice(inputs[0]))
+        },
+        (DType::BF16, DType::F32) => return each!(CHEAP, |x: u16| u32::from(x) << 16),
+        (DType::F32, DType::BF16) => return each!(CHEAP, |x: f32| half::bf16::from_f32(x)),
+        _ => return with_element!(from, A => with_element!(to, B => convert::<A, B>())),
+    };
+    Loop { body, cost: 2 * CHEAP, widens: false }
+}
+
+fn convert<A: Element, B: Element>() -> Loop {
+    if const { is_half::<A>() || is_half::<B>() } {
+        each!(CALL, |x: A| x.cast::<B>())
+    } else {
+        each!(CHEAP, |x: A| x.cast::<B>())
+    }
+}
+
+const fn is_half<T: Element>() -> bool {
+    matches!(T::DTYPE, DType::F16 | DType::BF16)
+}
+
+/// `where`, on a condition and two values.
+pub fn select(dtype: DType) -> Loop {
+    let body: Body = with_word!(dtype.size(), W => |inputs, out| {
+        let pairs = cast_slice::<u8, W>(inputs[1]).iter().zip(cast_slice::<u8, W>(inputs[2]));
+        let slots = cast_slice_mut::<u8, W>(out).iter_mut().zip(inputs[0]);
+        vectorized(#[inline(always)] |_| {
+            for ((slot, &condition), (&yes, &no)) in slots.zip(pairs) {
+                *slot = std::hint::select_unpredictable(condition != 0, yes, no);
+            }
+        })
+    });
+    Loop { body, cost: 2 * CHEAP, widens: false }
+}

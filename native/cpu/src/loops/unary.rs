@@ -1,0 +1,124 @@
+//! The loops of [`UnaryOp`].
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use libm::Libm;
+use tenon_tensor::kernel::UnaryOp::{self, *};
+use tenon_tensor::{Bool, DType, Kind};
+
+use super::{Loop, SERIES, each, undefined, with_integer};
+use crate::lanes::greater;
+use crate::math;
+use crate::simd::vectorized;
+use crate::storage::{with_real, with_word};
+
+pub fn unary(op: UnaryOp, dtype: DType) -> Loop {
+    match (op, dtype.kind()) {
+        (Positive, _) | (Abs, Kind::Bool | Kind::Unsigned) => identity(dtype),
+        (Abs, Kind::Float) => with_word!(dtype.size(), W => each!(CHEAP, |x: W| x & (W::MAX >> 1))),
+        (Negative, Kind::Float) => {
+            with_word!(dtype.size(), W => each!(CHEAP, |x: W| x ^ !(W::MAX >> 1)))
+        }
+        (Signbit, Kind::Float | Kind::Signed) => {
+            with_word!(dtype.size(), W => each!(CHEAP, |x: W| Bool::from(x > W::MAX >> 1)))
+        }
+        (_, Kind::Float) if dtype.is_half() => float(op, DType::F32).widening(),
+        (_, Kind::Float) => float(op, dtype),
+        (LogicalNot | BitwiseInvert, Kind::Bool) => each!(CHEAP, |x: u8| x ^ 1),
+        _ => integer(op, dtype),
+    }
+}
+
+fn identity(dtype: DType) -> Loop {
+    let cost = dtype.size().div_ceil(4);
+    Loop { body: |inputs, out| out.copy_from_slice(inputs[0]), cost, widens: false }
+}
+
+/// Where the sign makes no difference, one loop serves both types of a width.
+fn integer(op: UnaryOp, dtype: DType) -> Loop {
+    let width = dtype.size();
+    match op {
+        Ceil | Floor | Round | Trunc => identity(dtype),
+        Abs => with_word!(width, W => each!(CHEAP, |x: W| x.cast_signed().unsigned_abs())),
+        Negative => with_word!(width, W => each!(CHEAP, |x: W| x.wrapping_neg())),
+        Square => with_word!(width, W => each!(CHEAP, |x: W| x.wrapping_mul(x))),
+        BitwiseInvert => with_word!(width, W => each!(CHEAP, |x: W| !x)),
+        Sign => with_integer!(dtype, T => each!(CHEAP, |x: T| x.cmp(&0) as T)),
+        Relu => with_integer!(dtype, T => each!(CHEAP, |x: T| greater(x, 0))),
+        IsFinite => Loop { body: |_, out| out.fill(1), ..identity(dtype) },
+        IsInf | IsNan | Signbit => Loop { body: |_, out| out.fill(0), ..identity(dtype) },
+        _ => undefined(op.name(), dtype),
+    }
+}
+
+fn float(op: UnaryOp, dtype: DType) -> Loop {
+    match (op, dtype) {
+        (Erf, DType::F32) => return each!(SERIES, isa, |x: f32| math::erf(x, isa)),
+        (Gelu, DType::F32) => return each!(SERIES, isa, |x: f32| math::gelu(x, isa)),
+        (Sin, DType::F32) => return sine::<false>(),
+        (Cos, DType::F32) => return sine::<true>(),
+        _ => {}
+    }
+    with_real!(dtype, T => match op {
+        Ceil => each!(CHEAP, |x: T| x.ceil()),
+        Floor => each!(CHEAP, |x: T| x.floor()),
+        Round => each!(CHEAP, |x: T| x.round_ties_even()),
+        Trunc => each!(CHEAP, |x: T| x.trunc()),
+        Sign => each!(CHEAP, |x: T| if x == 0.0 { 0.0 } else { x.signum() }),
+        Relu => each!(CHEAP, |x: T| if x < 0.0 { 0.0 } else { x }),
+        Square => each!(CHEAP, |x: T| x * x),
+        Sqrt => each!(CHEAP, |x: T| x.sqrt()),
+        Reciprocal => each!(CHEAP, |x: T| x.recip()),
+        IsFinite => each!(CHEAP, |x: T| Bool::from(x.is_finite())),
+        IsInf => each!(CHEAP, |x: T| Bool::from(x.is_infinite())),
+        IsNan => each!(CHEAP, |x: T| Bool::from(x.is_nan())),
+        Exp => each!(SERIES, isa, |x: T| math::exp(x, isa)),
+        Log => each!(SERIES, isa, |x: T| math::log(x, isa)),
+        Tanh => each!(SERIES, isa, |x: T| math::tanh(x, isa)),
+        Sigmoid => each!(SERIES, isa, |x: T| math::sigmoid(x, isa)),
+        Silu => each!(SERIES, isa, |x: T| x * math::sigmoid(x, isa)),
+        GeluTanh => each!(SERIES, isa, |x: T| math::gelu_tanh(x, isa)),
+        Acos => each!(CALL, |x: T| x.acos()),
+        Asin => each!(CALL, |x: T| x.asin()),
+        Atan => each!(CALL, |x: T| x.atan()),
+        Cos => each!(CALL, |x: T| x.cos()),
+        Sin => each!(CALL, |x: T| x.sin()),
+        Tan => each!(CALL, |x: T| x.tan()),
+        Cosh => each!(CALL, |x: T| x.cosh()),
+        Sinh => each!(CALL, |x: T| x.sinh()),
+        Expm1 => each!(CALL, |x: T| x.exp_m1()),
+        Log1p => each!(CALL, |x: T| x.ln_1p()),
+        Log2 => each!(CALL, |x: T| x.log2()),
+        Log10 => each!(CALL, |x: T| x.log10()),
+        // The standard library's own formulas for these three overflow or cancel.
+        Acosh => each!(CALL, |x: T| if x < 1.0 { T::NAN } else { Libm::<T>::acosh(x) }),
+        Asinh => each!(CALL, |x: T| Libm::<T>::asinh(x)),
+        Atanh => each!(CALL, |x: T| Libm::<T>::atanh(x)),
+        Erf => each!(CALL, |x: T| Libm::<T>::erf(x)),
+        Gelu => each!(CALL, |x: T| 0.5 * x * Libm::<T>::erfc(-x / T::sqrt(2.0))),
+        Abs | Negative | Positive | Signbit | BitwiseInvert | LogicalNot => undefined(op.name(), dtype),
+    })
+}
+
+/// The C library takes the rare angles that are too large for the vector code.
+fn sine<const COSINE: bool>() -> Loop {
+    let body = |inputs: &[&[u8]], out: &mut [u8]| {
+        let (angles, out) = (cast_slice::<u8, f32>(inputs[0]), cast_slice_mut::<u8, f32>(out));
+        let mut any_large = false;
+        vectorized(
+            #[inline(always)]
+            |isa| {
+                for (slot, &x) in out.iter_mut().zip(angles) {
+                    *slot = math::sine(x, if COSINE { 0.5 } else { 0.0 }, isa);
+                    any_large |= x.abs() > math::SINE_RANGE;
+                }
+            },
+        );
+        if any_large {
+            for (slot, x) in out.iter_mut().zip(angles).filter(|(_, x)| x.abs() > math::SINE_RANGE)
+            {
+                *slot = if COSINE { x.cos() } else { x.sin() };
+            }
+        }
+    };
+    Loop { body, cost: 2 * SERIES, widens: false }
+}

@@ -1,0 +1,111 @@
+//! Presents any strided tensor as contiguous blocks, so that a loop is written for slices alone.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use tenon_tensor::{DType, Tensor};
+
+use crate::cursor::{Cursor, read_run};
+use crate::loops::{self, Body};
+use crate::storage::{self, with_word};
+
+/// Elements in a block: a few of them fit in the first-level cache together.
+pub const BLOCK: usize = 1024;
+
+#[derive(Clone)]
+pub struct Reader<'a> {
+    bytes: &'a [u8],
+    width: usize,
+    cursor: Cursor<1>,
+    /// The loop that converts, and the width that it gives.
+    conversion: Option<(Body, usize)>,
+    gathered: Vec<u64>,
+    converted: Vec<u64>,
+    /// If all elements are one and the same: its offset, and how many copies `gathered` holds.
+    repeated: (usize, usize),
+}
+
+impl<'a> Reader<'a> {
+    /// Reads along `axes` of a tensor that is not empty, as `dtype`. Call [`Self::seek`] first.
+    pub fn new(tensor: &'a Tensor, axes: Range<usize>, dtype: DType) -> Self {
+        let strides = &tensor.layout().strides()[axes.clone()];
+        Self::over(tensor, Cursor::new(&tensor.shape()[axes], [strides]), dtype)
+    }
+
+    pub fn over(tensor: &'a Tensor, cursor: Cursor<1>, dtype: DType) -> Self {
+        let own = tensor.dtype();
+        Self {
+            bytes: storage::bytes(tensor.storage()),
+            width: own.size(),
+            cursor,
+            conversion: (own != dtype).then(|| (loops::cast(own, dtype).body, dtype.size())),
+            gathered: Vec::new(),
+            converted: Vec::new(),
+            repeated: (0, 0),
+        }
+    }
+
+    /// Reads a whole tensor from a row-major position on.
+    pub fn from(tensor: &'a Tensor, dtype: DType, position: usize) -> Self {
+        let mut reader = Self::new(tensor, 0..tensor.rank(), dtype);
+        reader.seek(tensor.layout().offset(), position);
+        reader
+    }
+
+    #[inline]
+    pub fn seek(&mut self, origin: usize, position: usize) {
+        self.cursor.seek([origin], position);
+    }
+
+    /// The longest block that suits this reader next. It may be asked for any length.
+    #[inline]
+    pub fn preferred(&self) -> usize {
+        let run = self.cursor.run();
+        match self.cursor.steps() {
+            [1] if run >= 64 && self.conversion.is_none() => run,
+            _ => BLOCK,
+        }
+    }
+
+    /// The next `count` elements, copied only if they are not contiguous or need converting.
+    #[inline]
+    pub fn next(&mut self, count: usize) -> &[u8] {
+        let ([offset], len) = (self.cursor.offsets, count * self.width);
+        let block = if count <= self.cursor.run() && self.cursor.steps() == [1] {
+            self.cursor.advance(count);
+            &self.bytes[offset * self.width..][..len]
+        } else {
+            self.gather(count);
+            &cast_slice(&self.gathered)[..len]
+        };
+        let Some((convert, width)) = self.conversion else { return block };
+        let converted = space(&mut self.converted, count * width);
+        convert(&[block], converted);
+        converted
+    }
+
+    fn gather(&mut self, count: usize) {
+        let ([offset], [stride]) = (self.cursor.offsets, self.cursor.steps());
+        let repeats = stride == 0 && count <= self.cursor.run();
+        if repeats && self.repeated.0 == offset && self.repeated.1 >= count {
+            return self.cursor.advance(count);
+        }
+        self.repeated = (offset, if repeats { count } else { 0 });
+        let out = space(&mut self.gathered, count * self.width);
+        with_word!(self.width, W => {
+            let (source, mut out) = (cast_slice::<u8, W>(self.bytes), cast_slice_mut(out));
+            self.cursor.for_runs(count, |[start], run| {
+                read_run(source, start, stride, out.split_off_mut(..run).unwrap_or_default());
+            });
+        })
+    }
+}
+
+/// The first `len` bytes of `words`, which grows to hold them. Callers keep `len` to a few blocks.
+#[inline]
+pub fn space(words: &mut Vec<u64>, len: usize) -> &mut [u8] {
+    if words.len() * 8 < len {
+        words.resize(len.div_ceil(8), 0);
+    }
+    &mut cast_slice_mut(words)[..len]
+}

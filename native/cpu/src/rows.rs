@@ -1,0 +1,91 @@
+//! Softmax and normalisation: a few passes over each row, while it is in the cache.
+
+use tenon_tensor::kernel::Softmax;
+use tenon_tensor::{Output, Result, Tensor};
+
+use crate::math::{self, Real, number};
+use crate::simd::{Isa, vectorized};
+use crate::storage::{self, with_real};
+use crate::{lanes, threads};
+
+/// Calls `body`, compiled for each SIMD level, with each row and the row of its results.
+#[inline(always)]
+fn for_rows<T: Real>(
+    x: &Tensor,
+    out: &mut Output,
+    work: usize,
+    body: impl Fn(&[T], &mut [T], Isa) + Sync,
+) -> Result<()> {
+    let x = x.contiguous()?;
+    let (source, size) = (storage::run_of::<T>(&x)?, x.shape()[x.rank() - 1]);
+    threads::for_chunks(storage::target(out), size, work * (size + 32), |first, chunk| {
+        vectorized(
+            #[inline(always)]
+            |isa| {
+                for (out, row) in
+                    chunk.chunks_exact_mut(size).zip(source[first * size..].chunks_exact(size))
+                {
+                    body(row, out, isa);
+                }
+            },
+        );
+        Ok(())
+    })
+}
+
+/// Blocks are summed in lanes, and their sums in `float64`.
+#[inline(always)]
+fn sum<T: Real>(row: &[T], map: impl Fn(T) -> T + Copy) -> f64 {
+    let mut total = 0.0;
+    for block in row.chunks(2048) {
+        total += lanes::fold(block, number(0.0), map, |a, b| a + b).cast::<f64>();
+    }
+    total
+}
+
+pub fn softmax(kind: Softmax, x: &Tensor, out: &mut Output) -> Result<()> {
+    with_real!(out.dtype, T => {
+        for_rows::<T>(x, out, 6, #[inline(always)] |row, out, isa| softmax_row(kind, row, out, isa))
+    })
+}
+
+#[inline(always)]
+fn softmax_row<T: Real>(kind: Softmax, row: &[T], out: &mut [T], isa: Isa) {
+    let least = number::<T>(f64::NEG_INFINITY);
+    // This may pass over a NaN, which then spoils the sum instead.
+    let peak = lanes::fold(row, least, |x| x, |a, b| if a > b { a } else { b });
+    if kind == Softmax::Masked && row[0] == least && row.iter().all(|&x| x == least) {
+        return out.fill(number(0.0));
+    }
+    for (slot, &x) in out.iter_mut().zip(row) {
+        *slot = math::exp_flushed(x - peak, isa);
+    }
+    let total = sum(out, |x| x);
+    if kind == Softmax::Log {
+        let log = number::<T>(total.ln());
+        for (slot, &x) in out.iter_mut().zip(row) {
+            *slot = (x - peak) - log;
+        }
+    } else {
+        let scale = number::<T>(total.recip());
+        for slot in out {
+            *slot = *slot * scale;
+        }
+    }
+}
+
+pub fn norm(epsilon: f64, center: bool, inputs: &[&Tensor], out: &mut Output) -> Result<()> {
+    let (weight, bias) = (inputs[1].contiguous()?, inputs[2].contiguous()?);
+    with_real!(out.dtype, T => {
+        let (weight, bias) = (storage::run_of::<T>(&weight)?, storage::run_of::<T>(&bias)?);
+        for_rows::<T>(inputs[0], out, 3, #[inline(always)] |row, out, isa| {
+            let count = row.len() as f64;
+            let mean = number::<T>(if center { sum(row, |x| x) / count } else { 0.0 });
+            let variance = sum(row, |x| (x - mean) * (x - mean)) / count;
+            let scale = number::<T>((variance + epsilon).sqrt().recip());
+            for ((slot, &x), (&weight, &bias)) in out.iter_mut().zip(row).zip(weight.iter().zip(bias)) {
+                *slot = Real::mul_add((x - mean) * scale, weight, bias, isa);
+            }
+        })
+    })
+}

@@ -1,0 +1,87 @@
+//! Chooses the instruction set at run time, and compiles a loop once for each.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// What every CPU of the architecture has: SSE2, or NEON.
+    Baseline = 1,
+    /// With FMA.
+    Avx2,
+    Avx512,
+}
+
+static CURRENT: AtomicU8 = AtomicU8::new(0);
+
+impl Level {
+    const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
+
+    pub fn name(self) -> &'static str {
+        ["baseline", "avx2", "avx512"][self as usize - 1]
+    }
+
+    /// Never above what this CPU supports, which the `unsafe` calls of kernels rely on.
+    #[inline]
+    pub fn current() -> Self {
+        match CURRENT.load(Ordering::Relaxed) {
+            1 => Self::Baseline,
+            2 => Self::Avx2,
+            3 => Self::Avx512,
+            _ => {
+                CURRENT.store(Self::detect() as u8, Ordering::Relaxed);
+                Self::detect()
+            }
+        }
+    }
+
+    /// Lets tests reach the lower levels. Returns whether this CPU has the level of that name.
+    pub fn select(name: &str) -> bool {
+        let level = Self::ALL.into_iter().find(|l| l.name() == name && *l <= Self::detect());
+        level.inspect(|&level| CURRENT.store(level as u8, Ordering::Relaxed)).is_some()
+    }
+
+    #[cold]
+    fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("fma") {
+                let wide =
+                    has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+                return if wide { Self::Avx512 } else { Self::Avx2 };
+            }
+        }
+        Self::Baseline
+    }
+}
+
+/// What the code being compiled may use. It is a constant once [`vectorized`] has inlined its body.
+#[derive(Clone, Copy)]
+pub struct Isa {
+    /// Without the instruction, a fused multiply-add is a slow library call.
+    pub fma: bool,
+}
+
+/// Runs `body`, compiled for the best level. Mark it and all that it calls `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<R>(body: impl FnOnce(Isa) -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<R>(body: impl FnOnce(Isa) -> R) -> R {
+            body(Isa { fma: true })
+        }
+        #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")]
+        fn avx512<R>(body: impl FnOnce(Isa) -> R) -> R {
+            body(Isa { fma: true })
+        }
+        match Level::current() {
+            // SAFETY: the current level is one that this CPU was found to have.
+            Level::Avx2 => return unsafe { avx2(body) },
+            // SAFETY: as above.
+            Level::Avx512 => return unsafe { avx512(body) },
+            Level::Baseline => {}
+        }
+    }
+    body(Isa { fma: cfg!(target_arch = "aarch64") })
+}

@@ -1,0 +1,270 @@
+//! The thread pool. The caller works too, and workers spin briefly before they sleep, so that an op
+//! of a few dozen microseconds gains from it. One op has the pool at a time; others run alone.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Mutex, PoisonError, TryLockError};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use tenon_tensor::{Error, Result};
+
+/// The least work worth a task, in units of one `float32` addition in the cache (about 0.1 ns).
+/// Handing a task to a spinning worker costs about a tenth of it.
+const TASK_WORK: usize = 1 << 16;
+const TASKS_PER_THREAD: usize = 16;
+/// Long enough to bridge the gap between one op and the next.
+const SPIN: Duration = Duration::from_micros(200);
+
+static COUNT: AtomicUsize = AtomicUsize::new(1);
+/// Locked by the op that has the pool.
+static WORKERS: Mutex<Vec<Thread>> = Mutex::new(Vec::new());
+static JOB: AtomicPtr<Job<'static>> = AtomicPtr::new(std::ptr::null_mut());
+static JOBS_POSTED: AtomicUsize = AtomicUsize::new(0);
+/// The workers that may be looking at [`JOB`].
+static VISITORS: AtomicUsize = AtomicUsize::new(0);
+
+pub fn set_count(count: usize) {
+    COUNT.store(count.max(1), Relaxed);
+}
+
+pub fn count() -> usize {
+    COUNT.load(Relaxed)
+}
+
+/// How many tasks this much work should be cut into.
+#[inline]
+pub fn tasks_for(work: usize) -> usize {
+    match count() {
+        1 => 1,
+        threads => (work / TASK_WORK).clamp(1, threads * TASKS_PER_THREAD),
+    }
+}
+
+type Task<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
+
+/// The tasks that one thread starts on. Op after op it then meets the same part of the data, which
+/// is still in its cache.
+#[repr(align(128))]
+struct Share {
+    next: AtomicUsize,
+    end: usize,
+}
+
+enum Fault {
+    Error(Error),
+    Panic(Box<dyn Any + Send>),
+}
+
+struct Job<'a> {
+    task: &'a Task<'a>,
+    shares: Vec<Share>,
+    fault: Mutex<Option<Fault>>,
+}
+
+impl Job<'_> {
+    /// Does this thread's share, then helps with the others'. Never unwinds.
+    fn work(&self, thread: usize) {
+        let Some((earlier, rest)) = self.shares.split_at_checked(thread) else { return };
+        if rest.is_empty() {
+            return;
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            rest.iter().chain(earlier).try_for_each(|share| {
+                let claims = std::iter::repeat_with(|| share.next.fetch_add(1, Relaxed));
+                claims.take_while(|&task| task < share.end).try_for_each(self.task)
+            })
+        }));
+        let fault = match outcome {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => Fault::Error(error),
+            Err(payload) => Fault::Panic(payload),
+        };
+        self.fault.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(fault);
+    }
+}
+
+/// Calls `task` with each number below `tasks`, in any order and on any thread. An error or a panic
+/// in one reaches the caller.
+#[inline]
+pub fn for_each(tasks: usize, task: &Task) -> Result<()> {
+    if tasks.min(count()) <= 1 { (0..tasks).try_for_each(task) } else { share_out(tasks, task) }
+}
+
+fn share_out(tasks: usize, task: &Task) -> Result<()> {
+    let mut workers = match WORKERS.try_lock() {
+        Ok(workers) => workers,
+        Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+        Err(TryLockError::WouldBlock) => return (0..tasks).try_for_each(task),
+    };
+    let threads = tasks.min(count());
+    hire(&mut workers, threads - 1);
+    let bound = |thread: usize| tasks * thread / threads;
+    let share = |thread| Share { next: AtomicUsize::new(bound(thread)), end: bound(thread + 1) };
+    let job = Job { task, shares: (0..threads).map(share).collect(), fault: Mutex::new(None) };
+    JOB.store(std::ptr::from_ref(&job).cast_mut().cast(), SeqCst);
+    JOBS_POSTED.fetch_add(1, SeqCst);
+    workers.iter().take(threads - 1).for_each(Thread::unpark);
+    job.work(0);
+    JOB.store(std::ptr::null_mut(), SeqCst);
+    let done = || VISITORS.load(SeqCst) == 0;
+    while !spin_until(done) {
+        // A worker has a long task, or has lost its processor, perhaps to this thread.
+        thread::sleep(SPIN / 4);
+    }
+    drop(workers);
+    match job.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        None => Ok(()),
+        Some(Fault::Error(error)) => Err(error),
+        Some(Fault::Panic(payload)) => resume_unwind(payload),
+    }
+}
+
+/// The shares of workers that can't be started are done by the others.
+fn hire(workers: &mut Vec<Thread>, wanted: usize) {
+    while workers.len() < wanted {
+        let number = workers.len() + 1;
+        match thread::Builder::new()
+            .name(format!("tenon-cpu-{number}"))
+            .spawn(move || serve(number))
+        {
+            Ok(handle) => workers.push(handle.thread().clone()),
+            Err(error) => {
+                log::warn!("cpu: going on with {number} threads, as no more would start: {error}");
+                return set_count(number);
+            }
+        }
+    }
+}
+
+fn serve(number: usize) {
+    let mut seen = 0;
+    loop {
+        while !spin_until(|| JOBS_POSTED.load(SeqCst) != seen) {
+            thread::park();
+        }
+        seen = JOBS_POSTED.load(SeqCst);
+        VISITORS.fetch_add(1, SeqCst);
+        // SAFETY: `share_out` clears the pointer and then waits for visitors to leave before its
+        // job ends. This thread counts as one from before it read the pointer.
+        let needed = unsafe { JOB.load(SeqCst).as_ref() }.is_none_or(|job| {
+            job.work(number);
+            number < job.shares.len()
+        });
+        VISITORS.fetch_sub(1, SeqCst);
+        if !needed {
+            // A stream of small ops would otherwise keep every worker spinning.
+            thread::park();
+        }
+    }
+}
+
+/// Returns whether `condition` came true within [`SPIN`].
+fn spin_until(condition: impl Fn() -> bool) -> bool {
+    let mut start = None;
+    loop {
+        for _ in 0..64 {
+            if condition() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        if start.get_or_insert_with(Instant::now).elapsed() > SPIN {
+            return false;
+        }
+    }
+}
+
+/// Cuts `out` into chunks of whole `unit`s, each of which takes `work`, and calls `body` with the
+/// number of the first unit of each chunk, and the chunk.
+#[inline]
+pub fn for_chunks<T: Send>(
+    out: &mut [T],
+    unit: usize,
+    work: usize,
+    body: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+) -> Result<()> {
+    let units = out.len() / unit;
+    let tasks = tasks_for(units.saturating_mul(work)).min(units);
+    if tasks <= 1 {
+        return body(0, out);
+    }
+    // Where units are small, chunks start on cache lines and hold whole vectors.
+    let step = units.div_ceil(tasks).next_multiple_of(if units > 256 * tasks { 64 } else { 1 });
+    let shared = SharedSlice::new(out);
+    for_each(units.div_ceil(step), &|task| {
+        let first = task * step;
+        // SAFETY: each task number comes once, and their ranges are disjoint.
+        body(first, unsafe { shared.part(first * unit, step.min(units - first) * unit) })
+    })
+}
+
+/// A slice that tasks write at once, each its own elements.
+#[derive(Clone, Copy)]
+pub struct SharedSlice<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: it gives out elements only through `part`, whose callers keep threads apart.
+unsafe impl<T: Send> Sync for SharedSlice<'_, T> {}
+
+impl<'a, T> SharedSlice<'a, T> {
+    pub fn new(slice: &'a mut [T]) -> Self {
+        Self { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+
+    /// Checks that `len` elements from `start` on are in the slice, and points to the first.
+    #[inline]
+    pub fn pointer(&self, start: usize, len: usize) -> *mut T {
+        assert!(start <= self.len && len <= self.len - start);
+        self.start.wrapping_add(start)
+    }
+
+    /// # Safety
+    /// Nothing else uses these elements while the result lives.
+    #[inline]
+    pub unsafe fn part(&self, start: usize, len: usize) -> &'a mut [T] {
+        // SAFETY: `pointer` checks the bounds, and the caller answers for exclusive use.
+        unsafe { std::slice::from_raw_parts_mut(self.pointer(start, len), len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_task_runs_once_while_callers_compete() {
+        set_count(4);
+        let caller = || {
+            for tasks in 0..200 {
+                let runs: Vec<_> = (0..tasks).map(|_| AtomicUsize::new(0)).collect();
+                let task = |task: usize| {
+                    runs[task].fetch_add(1, Relaxed);
+                    Ok(())
+                };
+                for_each(tasks, &task).unwrap();
+                assert!(runs.iter().all(|count| count.load(Relaxed) == 1));
+            }
+        };
+        thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(caller))));
+    }
+
+    #[test]
+    fn a_fault_in_any_task_reaches_the_caller_and_the_pool_lives_on() {
+        set_count(4);
+        for faulty in 0..8 {
+            let panics = |task| if task == faulty { panic!("planted") } else { Ok(()) };
+            let payload = catch_unwind(|| for_each(8, &panics)).unwrap_err();
+            assert_eq!(payload.downcast_ref(), Some(&"planted"));
+            let fails =
+                |task| if task == faulty { Err(Error::Invalid("planted".into())) } else { Ok(()) };
+            assert_eq!(for_each(8, &fails).unwrap_err().to_string(), "planted");
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Matrix decompositions on faer, apart so that an edit elsewhere never recompiles them.
+//!
+//! Matrices are row-major, finite and not empty. Each function writes its results, and returns
+//! `None` where there are none. They need more stack than a Java thread may have left.
+
+use faer::linalg::solvers::{PartialPivLu, Solve};
+use faer::{Mat, MatRef, Side};
+
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    pub elements: &'a [f64],
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Matrix<'_> {
+    /// The matrix divided by an even power of two that brings it near 1, and that power. faer
+    /// squares entries, and silently loses those whose squares underflow or overflow.
+    fn scaled(self) -> (Mat<f64>, i32) {
+        self.scaled_where(|_, _| true)
+    }
+
+    fn scaled_lower(self) -> (Mat<f64>, i32) {
+        self.scaled_where(|row, column| column <= row)
+    }
+
+    fn scaled_where(self, used: impl Fn(usize, usize) -> bool) -> (Mat<f64>, i32) {
+        let at = |i, j| if used(i, j) { self.elements[i * self.columns + j] } else { 0.0 };
+        let all = (0..self.rows).flat_map(|i| (0..self.columns).map(move |j| (i, j)));
+        let power = exponent(all.map(|(i, j)| at(i, j))) & !1;
+        (Mat::from_fn(self.rows, self.columns, |i, j| libm::scalbn(at(i, j), -power)), power)
+    }
+
+    /// The LU factors after each row is brought near 1, and the power of two taken from each row.
+    fn factored(self) -> (PartialPivLu<f64>, Vec<i32>) {
+        let rows = self.elements.chunks(self.columns);
+        let powers: Vec<_> = rows.map(|row| exponent(row.iter().copied())).collect();
+        (self.rows_divided(&powers).partial_piv_lu(), powers)
+    }
+
+    fn rows_divided(self, powers: &[i32]) -> Mat<f64> {
+        let at = |i: usize, j: usize| libm::scalbn(self.elements[i * self.columns + j], -powers[i]);
+        Mat::from_fn(self.rows, self.columns, at)
+    }
+}
+
+/// The power of two of the greatest magnitude.
+fn exponent(values: impl Iterator<Item = f64>) -> i32 {
+    libm::frexp(values.fold(0.0, |greatest, value| value.abs().max(greatest))).1
+}
+
+fn store(matrix: MatRef<f64>, power: i32, out: &mut [f64]) {
+    for (i, row) in out.chunks_mut(matrix.ncols().max(1)).enumerate() {
+        for (j, slot) in row.iter_mut().enumerate() {
+            *slot = libm::scalbn(matrix[(i, j)], power);
+        }
+    }
+}
+
+/// The pivots, unless one is zero. faer divides by that one, so those after it are NaN.
+fn pivots(lu: &PartialPivLu<f64>) -> Option<Vec<f64>> {
+    let pivots = lu.U().diagonal().column_vector().iter().copied();
+    pivots.map(|pivot| pivot.is_normal().then_some(pivot)).collect()
+}
+
+pub fn solve(a: Matrix, b: Matrix, x: &mut [f64]) -> Option<()> {
+    let (lu, powers) = a.factored();
+    pivots(&lu)?;
+    let mut solution = b.rows_divided(&powers);
+    lu.solve_in_place(&mut solution);
+    store(solution.as_ref(), 0, x);
+    Some(())
+}
+
+/// The determinant, its sign, and the logarithm of its magnitude.
+pub fn determinant(a: Matrix) -> [f64; 3] {
+    let (lu, powers) = a.factored();
+    let Some(pivots) = pivots(&lu) else { return [0.0, 0.0, f64::NEG_INFINITY] };
+    let mut mantissa = if is_odd(lu.P().arrays().0) { -1.0 } else { 1.0 };
+    let mut power: i32 = powers.iter().sum();
+    for pivot in pivots {
+        let (fraction, exponent) = libm::frexp(mantissa * pivot);
+        (mantissa, power) = (fraction, power + exponent);
+    }
+    // From 1 to 2, so that the logarithm of a determinant of 1 is exactly 0.
+    let log = (2.0 * mantissa.abs()).ln() + f64::from(power - 1) * std::f64::consts::LN_2;
+    [libm::scalbn(mantissa, power), mantissa.signum(), log]
+}
+
+fn is_odd(permutation: &[usize]) -> bool {
+    let mut order = permutation.to_vec();
+    let mut odd = false;
+    for i in 0..order.len() {
+        while order[i] != i {
+            let target = order[i];
+            order.swap(i, target);
+            odd = !odd;
+        }
+    }
+    odd
+}
+
+pub fn cholesky(a: Matrix, lower: &mut [f64]) -> Option<()> {
+    let (a, power) = a.scaled_lower();
+    store(a.llt(Side::Lower).ok()?.L(), power / 2, lower);
+    Some(())
+}
+
+/// Complete if `q` has room for a square matrix.
+pub fn qr(a: Matrix, q: &mut [f64], r: &mut [f64]) {
+    let complete = q.len() == a.rows * a.rows;
+    let (a, power) = a.scaled();
+    let factors = a.qr();
+    let basis = if complete { factors.compute_Q() } else { factors.compute_thin_Q() };
+    store(basis.as_ref(), 0, q);
+    let (upper, below) = r.split_at_mut(factors.thin_R().nrows() * a.ncols());
+    store(factors.thin_R(), power, upper);
+    below.fill(0.0);
+}
+
+/// Full if `u` and `vh` have room for square matrices.
+pub fn svd(a: Matrix, u: &mut [f64], s: &mut [f64], vh: &mut [f64]) -> Option<()> {
+    let full = u.len() == a.rows * a.rows && vh.len() == a.columns * a.columns;
+    let (a, power) = a.scaled();
+    let factors = if full { a.svd() } else { a.thin_svd() }.ok()?;
+    store(factors.U(), 0, u);
+    store(factors.S().column_vector().as_mat(), power, s);
+    store(factors.V().transpose(), 0, vh);
+    Some(())
+}
+
+pub fn singular_values(a: Matrix, s: &mut [f64]) -> Option<()> {
+    let (a, power) = a.scaled();
+    for (slot, value) in s.iter_mut().zip(a.singular_values().ok()?) {
+        *slot = libm::scalbn(value, power);
+    }
+    Some(())
+}
+
+pub fn eigh(a: Matrix, values: &mut [f64], vectors: &mut [f64]) -> Option<()> {
+    let (a, power) = a.scaled_lower();
+    let factors = a.self_adjoint_eigen(Side::Lower).ok()?;
+    store(factors.S().column_vector().as_mat(), power, values);
+    store(factors.U(), 0, vectors);
+    Some(())
+}
