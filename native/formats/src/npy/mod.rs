@@ -59,7 +59,7 @@ pub(crate) struct Header {
     descr: Descr,
     fortran_order: bool,
     shape: Vec<usize>,
-    data_start: u64,
+    pub data_start: u64,
     /// Where the elements end, if they are of a kind that Tenon can measure.
     pub data_end: Option<u64>,
 }

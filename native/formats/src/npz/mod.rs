@@ -30,11 +30,11 @@ pub fn read(input: &Input, only: Option<&str>) -> Result<Vec<(String, Tensor)>> 
             let index = found.ok_or_else(|| Error::absent(name, names))?;
             entries = vec![entries.swap_remove(index)];
         }
+        check_inflation(&entries)?;
         // A fault in the last header shouldn't wait for all the tensors before it.
         for entry in &entries {
             archive.open(entry, |header, _, _| header.check_supported())?;
         }
-        check_inflation(&entries)?;
         let read = |entry: Entry| {
             let tensor = archive.open(&entry, |header, input, member| {
                 let tensor = header.tensor(input)?;
@@ -49,9 +49,15 @@ pub fn read(input: &Input, only: Option<&str>) -> Result<Vec<(String, Tensor)>> 
 
 pub(crate) fn list(input: &Input) -> Result<Vec<Listed>> {
     with_archive(input, |archive, entries| {
+        let mut inflated = 0;
         let listed = |entry: &Entry| {
-            archive
-                .open(entry, |header, input, _| Ok(header.listed(Some(entry.name.clone()), input)))
+            archive.open(entry, |header, input, _| {
+                inflated += header.data_start;
+                if inflated > FREE_INFLATION {
+                    refuse!("it is a zip bomb: the headers alone inflate to more than 1 GiB");
+                }
+                Ok(header.listed(Some(entry.name.clone()), input))
+            })
         };
         entries.iter().map(listed).collect()
     })

@@ -148,9 +148,13 @@ fn zip_bombs() {
         member.packed.resize(packed_size, 0);
         zip(&[Member { size: size + header.len() as u64, ..member }])
     };
-    refused(NPZ, &claiming(1 << 40, 1000), "zip bomb: 1000 bytes can't hold");
+    refused(NPZ, &claiming(1 << 29, 1000), "zip bomb: 1000 bytes can't hold");
     refused(NPZ, &claiming(1 << 30, 1_100_000), "may be a zip bomb");
     refused(NPZ, &claiming(1 << 29, 1_100_000), "truncated");
+
+    let all_header = deflated("", &npy_with(2, &" ".repeat(1 << 20), &[]));
+    let copies = (0..1100).map(|i| Member { name: format!("{i}.npy"), ..all_header.clone() });
+    refused(NPZ, &zip(&copies.collect::<Vec<_>>()), "may be a zip bomb");
 
     let padded = deflated("a.npy", &[small(), vec![0; 100_000]].concat());
     refused(NPZ, &zip(std::slice::from_ref(&padded)), "its header is wrong");
