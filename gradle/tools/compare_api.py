@@ -6,12 +6,10 @@ Run it from the root of the checkout, with the core jar built. CLASS_PATH holds 
 Clojure. The commit's jar is built by the commit's own ./dev.
 """
 
-import io
 import os
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -82,10 +80,12 @@ def main(arguments: list[str]) -> int:
         return 2
     class_path, commit = arguments
     git = require("git", "https://git-scm.com")
-    archive = subprocess.check_output([git, "archive", "--end-of-options", commit])
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+    resolve = [git, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}"]
+    commit_id = subprocess.check_output(resolve, text=True).strip()
+    with tempfile.TemporaryDirectory() as folder:
         old = Path(folder)
-        tar.extractall(old, filter="tar")
+        run(git, "clone", "--quiet", "--shared", "--no-checkout", ".", old)
+        run(git, "checkout", "--quiet", "--detach", commit_id, cwd=old)
         run("bash", old / "dev", "--quiet", "--no-daemon", ":java:core:jar")
         found = list(breaks(old, Path.cwd(), class_path))
     print("\n".join(found) if found else f"Everything public in {commit} is still there.")

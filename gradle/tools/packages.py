@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from tools_cache import HERE, PrerequisiteMissingError, cached, locked, require, run
+from tools_cache import HERE, cached, locked, require, run
 
 QUIET_AS_ROOT = {"PIP_ROOT_USER_ACTION": "ignore"}
 
@@ -15,8 +15,6 @@ def short_name(spec: str) -> str:
 
 def venv(name: str) -> Path:
     """The interpreter of an environment with the packages that NAME.txt pins."""
-    if sys.version_info < (3, 11):  # noqa: UP036
-        raise PrerequisiteMissingError("Python 3.11 or later is needed: https://www.python.org")
     pins = HERE / f"{name}.txt"
     python = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 

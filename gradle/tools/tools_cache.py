@@ -79,6 +79,8 @@ def cached(name: str, recipe: Sequence[str], install: Callable[[Path], None]) ->
 def run_main(main: Callable[[list[str]], int]) -> NoReturn:
     """Runs a script. What the host lacks, or a step that failed, is told without a traceback."""
     try:
+        if sys.version_info < (3, 11):  # noqa: UP036
+            raise PrerequisiteMissingError("Python 3.11 or later is needed: https://www.python.org")
         sys.exit(main(sys.argv[1:]))
     except PrerequisiteMissingError as error:
         print(error, file=sys.stderr)

@@ -7,7 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -48,8 +48,8 @@ public abstract class BuildId implements ValueSource<String, BuildId.Parameters>
     }
   }
 
-  private static SortedSet<String> hashedFiles(Path root) throws IOException {
-    SortedSet<String> names = new TreeSet<>();
+  private static Set<String> hashedFiles(Path root) throws IOException {
+    Set<String> names = new TreeSet<>();
     for (Path start : HASHED.stream().map(root::resolve).filter(Files::exists).toList()) {
       try (Stream<Path> files = Files.walk(start)) {
         files

@@ -9,6 +9,7 @@ import org.gradle.api.provider.Property;
 import org.gradle.api.tasks.Input;
 import org.gradle.api.tasks.InputFile;
 import org.gradle.api.tasks.Internal;
+import org.gradle.api.tasks.Optional;
 import org.gradle.api.tasks.PathSensitive;
 import org.gradle.api.tasks.PathSensitivity;
 import org.gradle.api.tasks.TaskAction;
@@ -22,6 +23,11 @@ public abstract class PythonScript extends ToolTask {
   @Input
   public abstract ListProperty<String> getArguments();
 
+  /** The environment of provision.py to run in, if the standard library isn't enough. */
+  @Input
+  @Optional
+  public abstract Property<String> getEnvironment();
+
   @InputFile
   @PathSensitive(PathSensitivity.NONE)
   public File getScriptFile() {
@@ -30,7 +36,9 @@ public abstract class PythonScript extends ToolTask {
 
   @TaskAction
   public void runScript() {
-    List<String> command = new ArrayList<>(List.of(python(), getScriptFile().getPath()));
+    String python =
+        getEnvironment().isPresent() ? provision(getEnvironment().get()).getPath() : python();
+    List<String> command = new ArrayList<>(List.of(python, getScriptFile().getPath()));
     command.addAll(getArguments().get());
     run(command, Map.of());
   }

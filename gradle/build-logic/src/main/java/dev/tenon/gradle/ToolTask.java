@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 import javax.inject.Inject;
 import org.gradle.api.DefaultTask;
 import org.gradle.api.GradleException;
@@ -17,6 +17,7 @@ import org.gradle.api.tasks.Internal;
 import org.gradle.process.ExecOperations;
 
 /** A task that runs programs from the root of the checkout, and names any that is missing. */
+@SuppressWarnings("JavaxInjectOnAbstractMethod") // Gradle does inject abstract getters.
 public abstract class ToolTask extends DefaultTask {
   static final boolean WINDOWS = File.separatorChar == '\\';
 
@@ -69,9 +70,8 @@ public abstract class ToolTask extends DefaultTask {
   }
 
   private static Optional<String> find(String program) {
-    return Stream.concat(
-            Stream.of(System.getenv("PATH").split(File.pathSeparator)),
-            Stream.of(System.getProperty("user.home") + "/.cargo/bin"))
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(System.getenv("PATH"))
         .map(folder -> new File(folder, WINDOWS ? program + ".exe" : program))
         .filter(file -> file.isFile() && file.canExecute())
         .map(File::getAbsolutePath)
