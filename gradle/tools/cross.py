@@ -27,6 +27,8 @@ OLDEST_GLIBC = "2.17"
 OLDEST_MACOS = "11.0"
 FOLDER = ROOT / f"cross-{toolchain.RUST}"
 WORKSPACE = FOLDER / "workspace"
+# Where the standard library has no native thread-locals, that lint fires on const ones too.
+CLIPPY_FLAGS = ["-Dwarnings", "-Aclippy::missing_const_for_thread_local"]
 
 
 @dataclass
@@ -153,7 +155,7 @@ def main(arguments: list[str]) -> int:
                 "--target",
                 triple,
                 "--",
-                "-Dwarnings",
+                *CLIPPY_FLAGS,
                 env=environment(recipe),
             )
     return 0
