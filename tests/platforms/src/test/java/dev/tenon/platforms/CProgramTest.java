@@ -71,6 +71,6 @@ class CProgramTest {
   private static void assertPasses(Child program) {
     assertThat(program.run().expectSuccess().out())
         .startsWith("Tenon " + System.getProperty("tenon.test.version") + "\n")
-        .contains("unwinding: ok\n");
+        .contains("matmul: ok\n", "threads: ok\n", "unwinding: ok\n");
   }
 }
