@@ -144,16 +144,3 @@ impl Drop for Current<'_> {
         let _ = unsafe { self.context.api.cuCtxPopCurrent_v2(&mut null_mut()) };
     }
 }
-
-/// Runs one of NVIDIA's compilers on a stack of its own, since a Java thread's may be nearly full.
-pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let builder =
-            std::thread::Builder::new().name("tenon-compiler".into()).stack_size(64 << 20);
-        let thread = builder.spawn_scoped(scope, work).map_err(|error| {
-            let summary = format!("Tenon could not start a thread to compile a kernel: {error}");
-            failure(Finding::error(code::UNKNOWN, summary))
-        })?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}

@@ -153,7 +153,7 @@ impl Queue {
             let cublas = Cublas::open(self, library).inspect_err(|problem| {
                 log::warn!("{name} will not use {}: {problem}", path.display());
             });
-            cublas.ok().inspect(|found| log::info!("{name} multiplies with {}", found.title()))
+            cublas.ok().inspect(|found| log::debug!("{name} multiplies with {}", found.title()))
         };
         device.cublas.get_or_init(find).as_ref()
     }

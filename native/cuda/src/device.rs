@@ -13,9 +13,10 @@ use crate::context::{Context, Current};
 use crate::cublas::Cublas;
 use crate::launch::{Modules, Queue};
 use crate::memory::{Allocator, Buffer, address_of};
+use crate::module::{self, Author};
+use crate::ops;
 use crate::staging::{self, Staging};
 use crate::view::View;
-use crate::{module, ops};
 
 /// How a device is set up when it is first opened.
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ pub fn open(
         None => {
             let device = Device::new(Context::open(driver, gpu)?, gpu, settings, options);
             opened.push(Box::leak(Box::new(device)));
-            log::info!("cuda:{ordinal} is {}, sm_{}", gpu.name, gpu.sm);
+            log::debug!("cuda:{ordinal} is {}, sm_{}", gpu.name, gpu.sm);
             opened[opened.len() - 1]
         }
     };
@@ -69,6 +70,12 @@ pub fn open(
         other => Finding::error(code::UNKNOWN, other.to_string()).into(),
     })?;
     Ok(device)
+}
+
+/// A GPU that [`open`] has been asked for.
+pub fn opened(ordinal: u32) -> Option<&'static Device> {
+    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    opened.iter().copied().find(|device| device.gpu.ordinal == ordinal)
 }
 
 impl Device {
@@ -101,7 +108,8 @@ impl Device {
             b".version 7.0\n.target sm_50\n.address_size 64\n.entry probe() { ret; }\0";
         drop(self.context.enter()?);
         // SAFETY: the text ends in a NUL.
-        let load = || unsafe { module::load(&self.context, PTX, Vec::new()) }.map(drop);
+        let load =
+            || unsafe { module::load(&self.context, PTX, Vec::new(), Author::Tenon) }.map(drop);
         COMPILES.get_or_try_init(load).copied()
     }
 

@@ -15,6 +15,7 @@ use tenon_linkage::{Finding, code};
 use tenon_resolve::Driver;
 
 pub const OUT_OF_MEMORY: u32 = 2;
+pub const INVALID_PTX: u32 = 218;
 
 /// A driver call that failed.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,7 @@ use tenon_tensor::{DType, Result};
 use crate::Device;
 use crate::context::{Context, Current};
 use crate::memory::Buffer;
-use crate::module::{self, Functions, Geometry};
+use crate::module::{self, Author, Functions, Geometry};
 use crate::signature::kernels_in;
 use crate::view::View;
 
@@ -59,7 +59,7 @@ impl Modules {
             log::debug!("loading the {module:?} kernels");
             let ptx = PTX[module as usize];
             // SAFETY: the text ends in a NUL, and the signatures are read from it.
-            unsafe { module::load(context, ptx.as_bytes(), kernels_in(ptx)) }
+            unsafe { module::load(context, ptx.as_bytes(), kernels_in(ptx), Author::Tenon) }
         })
     }
 

@@ -6,6 +6,7 @@
 //!
 //! A failure of the driver is an `Error::Backend` that holds a `tenon_linkage::Report`.
 
+mod compiling;
 mod context;
 mod cublas;
 mod device;
@@ -20,4 +21,4 @@ mod staging;
 pub mod user;
 mod view;
 
-pub use device::{Device, Options, open};
+pub use device::{Device, Options, open, opened};

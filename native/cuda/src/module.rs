@@ -9,8 +9,9 @@ use cudarc::driver::sys::{CUfunc_st, CUfunction_attribute, CUjit_option};
 use smallvec::SmallVec;
 use tenon_tensor::{Result, invalid};
 
-use crate::context::{Context, Current, failure, on_large_stack};
-use crate::driver::Shared;
+use crate::compiling::contained;
+use crate::context::{Context, Current, failure};
+use crate::driver::{INVALID_PTX, Shared};
 use crate::signature::{Parameter, Signature};
 
 /// How many threads a launch has, and how much shared memory it asks for beyond the kernel's own.
@@ -30,10 +31,22 @@ pub struct Function {
 
 pub type Functions = HashMap<String, Function>;
 
+/// Whose fault it is if the code is invalid.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    Tenon,
+    User,
+}
+
 /// # Safety
 /// `image` is a whole cubin or NUL-terminated PTX, with kernels of these signatures.
-pub unsafe fn load(context: &Context, image: &[u8], kernels: Vec<Signature>) -> Result<Functions> {
-    on_large_stack(|| {
+pub unsafe fn load(
+    context: &Context,
+    image: &[u8],
+    kernels: Vec<Signature>,
+    author: Author,
+) -> Result<Functions> {
+    contained(|| {
         let current = context.enter()?;
         let mut module = null_mut();
         let mut log = [0u8; 4096];
@@ -47,9 +60,11 @@ pub unsafe fn load(context: &Context, image: &[u8], kernels: Vec<Signature>) -> 
         unsafe { context.api.cuModuleLoadDataEx(&mut module, image.cast(), 2, options, values) }
             .map_err(|failed| {
                 let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-                let add =
-                    |finding: tenon_linkage::Finding, line| finding.evidence("compiler", line);
-                failure(log.lines().fold(context.finding(failed), add))
+                if failed.result == INVALID_PTX && author == Author::User {
+                    return invalid!("the driver can't compile the PTX:\n{}", log.trim_end());
+                }
+                let finding = context.finding(failed);
+                failure(log.lines().fold(finding, |so_far, line| so_far.evidence("compiler", line)))
             })?;
         let function = |Signature { name, parameters }| {
             let c_name = CString::new(&*name).map_err(|_| invalid!("a kernel's name has a NUL"))?;

@@ -10,6 +10,7 @@
 //! | `multiprocessors=2` | on each GPU | `2` |
 //! | `fail=cuInit:803` | every call of that function gives that code | |
 //! | `fail=cuLaunchKernel:700@3` | only its third call does | |
+//! | `fail=cuLaunchKernel:0@3` | that call does nothing, and reports success | |
 
 use crate::fault::Code;
 

@@ -8,15 +8,13 @@ mod samples;
 mod totals;
 
 use serde_json::{Map, Value, json};
-use tenon_linkage::{Finding, Report};
+use tenon_linkage::{Finding, Report, code};
 use tenon_tensor::{Backend, Result};
 
 use crate::Device;
 use crate::launch::Queue;
 use checker::Checker;
 
-/// The code of the finding for a kernel that disagrees with the CPU.
-const WRONG_RESULT: &str = "WRONG_RESULT";
 /// A broken GPU may get everything wrong, and the report must still fit a screen.
 const SHOWN: usize = 5;
 
@@ -44,12 +42,12 @@ pub fn run(device: &'static Device, with_rates: bool) -> Result<Report> {
         let mut checker = Checker::new(device);
         check(&mut checker)?;
         let (count, failed) = (checker.cases, checker.failures.len());
-        log::info!("{name}: {family}: {count} cases, {failed} wrong");
+        log::debug!("{name}: {family}: {count} cases, {failed} wrong");
         (cases, wrong) = (cases + count, wrong + failed);
         if failed > 0 {
             let summary = format!("{name} gets {family} wrong, in {failed} of {count} cases");
             let shown = checker.failures.iter().take(SHOWN);
-            let finding = Finding::error(WRONG_RESULT, summary)
+            let finding = Finding::error(code::WRONG_RESULT, summary)
                 .fix("use Device.cpu() for now, and report this with the output of doctor");
             findings.push(shown.fold(finding, |finding, case| finding.evidence("case", case)));
         }

@@ -7,8 +7,9 @@ use tenon_tensor::{Backend, DType, Element, Result, Shape, Tensor};
 /// Where functions change their behaviour, and what lies just beyond each integer type.
 #[rustfmt::skip]
 const FLOAT_EDGES: &[f64] = &[
-    0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.0, -2.5, 1.5, 0.1, -0.999, 3.0, -7.0, 20.25, -100.0, 300.0,
-    1e-5, -1e-20, 1e-40, 7e4, -3e9, 1e19, 1e30, -1e300, f64::INFINITY, f64::NEG_INFINITY, f64::NAN,
+    0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.0, -2.5, 1.5, 0.1, -0.999, 3.0, -7.0, 20.25, -100.0, 300.0, 6.0,
+    1e-5, -1e-20, 1e-40, 7e4, -3e9, 1e19, 1e30, -1e300, f64::INFINITY, f64::NEG_INFINITY,
+    f64::NAN, -f64::NAN,
 ];
 #[rustfmt::skip]
 const INTEGER_EDGES: &[i64] = &[

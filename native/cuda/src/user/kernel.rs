@@ -11,7 +11,7 @@ use super::{Binary, Geometry};
 use crate::Device;
 use crate::context::Current;
 use crate::launch::Queue;
-use crate::module::{self, Function};
+use crate::module::{self, Author, Function};
 use crate::signature::{Class, Parameter};
 use crate::view::View;
 
@@ -71,7 +71,8 @@ impl UserKernel {
     pub fn load(device: &'static Device, binary: &Binary, name: &str) -> Result<Self> {
         let signatures = vec![binary.signature.clone()];
         // SAFETY: a `Binary` is whole, and its signature was read from its own PTX.
-        let loaded = unsafe { module::load(&device.context, &binary.image, signatures) }?;
+        let loaded =
+            unsafe { module::load(&device.context, &binary.image, signatures, Author::User) }?;
         let function = loaded.into_values().next().expect("a function for the signature");
         let current = device.context.enter()?;
         let max_threads = function.attribute(&current, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;

@@ -9,7 +9,8 @@ use tenon_tensor::{Result, ensure, invalid};
 
 use super::binary::{Binary, signature_of};
 use crate::Device;
-use crate::context::{failure, on_large_stack};
+use crate::compiling::contained;
+use crate::context::failure;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -97,7 +98,7 @@ impl Compiler {
         let all = [&target[..], "-lineinfo"].into_iter().chain(options.iter().map(String::as_str));
         let options = all.map(|option| c_text(option, "an option")).collect::<Result<Vec<_>>>()?;
         let (source, expression) = (c_text(source, "the source")?, c_text(name, "the name")?);
-        on_large_stack(|| {
+        contained(|| {
             let program = Program::new(self, &source)?;
             let entry = program.compile(&expression, &options)?;
             let ptx = String::from_utf8_lossy(&program.output("PTX")?).into_owned();

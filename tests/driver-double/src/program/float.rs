@@ -8,6 +8,9 @@ use super::mnemonic::Mnemonic;
 use super::{Function, function};
 use crate::ptx::Type;
 
+/// A GPU keeps neither the sign nor the payload of a float32 NaN.
+const CANONICAL_NAN: u64 = 0x7FFF_FFFF;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
     Nearest,
@@ -43,6 +46,9 @@ impl Rounding {
         if to.bits == 64 {
             let choices = [value.next_down(), value, value.next_up()];
             return choices[(self.step(value, excess) as i8 + 1) as usize].to_bits();
+        }
+        if value.is_nan() {
+            return CANONICAL_NAN;
         }
         let nearest = value as f32;
         let step = self.step(nearest.into(), value - f64::from(nearest) + excess);

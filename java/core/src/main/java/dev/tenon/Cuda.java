@@ -60,4 +60,29 @@ public final class Cuda {
   public static List<Path> preload(Path nativeLibrary) {
     return Preloader.neededBy(Objects.requireNonNull(nativeLibrary, "nativeLibrary"));
   }
+
+  /**
+   * Compiles a kernel of your own for a GPU, with NVRTC. The result is kept on disk, by source,
+   * options, compiler and GPU, unless the source includes a header.
+   *
+   * @param source CUDA C++
+   * @param name the {@code __global__} function, as C++ names it: {@code scale} or {@code
+   *     ops::scale<float>}
+   * @param options NVRTC's, such as {@code -DTILE=16}; the device decides the architecture
+   * @throws IllegalArgumentException with NVRTC's log, if the source doesn't compile
+   * @throws NativeLoadError if there is no NVRTC that suits this driver and GPU
+   */
+  public static CudaKernel compile(String source, String name, Device device, String... options) {
+    return CudaKernel.compile(source, name, device, options);
+  }
+
+  /**
+   * Loads a kernel from PTX, which needs nothing but the driver.
+   *
+   * @param name the kernel's {@code .entry}
+   * @throws NativeLoadError if the driver can't compile the PTX, as with {@code PTX_TOO_NEW}
+   */
+  public static CudaKernel loadPtx(String ptx, String name, Device device) {
+    return CudaKernel.loadPtx(ptx, name, device);
+  }
 }

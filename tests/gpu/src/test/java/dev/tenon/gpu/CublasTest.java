@@ -1,0 +1,119 @@
+package dev.tenon.gpu;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.DType;
+import dev.tenon.Device;
+import dev.tenon.Index;
+import dev.tenon.Nn;
+import dev.tenon.Tensor;
+import dev.tenon.testing.Child;
+import dev.tenon.testing.Outcome;
+import dev.tenon.testing.Packaged;
+import dev.tenon.testing.Tools;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+final class CublasTest {
+  @TempDir Path folder;
+
+  /** Builds the cuBLAS double where children look for a toolkit. */
+  static void install(Path folder) throws IOException {
+    Doubles.requireLinux();
+    Path toolkit = Files.createDirectories(folder.resolve("toolkit"));
+    Path source = Packaged.root().resolve("tests/gpu/src/test/resources/cublas_double.c");
+    for (String name : List.of("libcublas.so.12", "libcublasLt.so.12")) {
+      Child.command(Tools.program("gcc"), "-shared", "-fPIC", "-Wall", "-Werror", source, "-ldl")
+          .args("-Wl,-soname," + name, "-o", toolkit.resolve(name))
+          .run()
+          .expectSuccess();
+    }
+  }
+
+  private String logOfProducts(String defect) throws IOException {
+    install(folder);
+    Outcome outcome =
+        Doubles.posing(Child.java(), "", folder)
+            .env("CUBLAS_DOUBLE", defect)
+            .env("TENON_CUDA_POOL", "off")
+            .args("-cp", System.getProperty("java.class.path"), Products.class.getName())
+            .run();
+    assertThat(outcome.expectSuccess().err()).doesNotContain("invalid value", "double caught");
+    return outcome.err();
+  }
+
+  @Test
+  void productsOfEveryLayoutGoThroughIt() throws IOException {
+    String log = logOfProducts("");
+    assertThat(log).doesNotContain("WARNING");
+    for (String type : List.of("float ", "double ")) {
+      assertThat(log).contains(type + "NN", type + "NT", type + "TN", type + "TT");
+    }
+  }
+
+  @Test
+  void oneThatRoundsOrDoesNotStartIsPassedOver() throws IOException {
+    assertThat(logOfProducts("tf32"))
+        .contains("will not use", "libcublas.so.12", "it gets a float32 product wrong")
+        .containsOnlyOnce("cuBLAS double:");
+    assertThat(logOfProducts("no-handle")).contains("will not use", "cublasCreate returned 1");
+  }
+
+  @Test
+  void aFailedCallFallsBackToTenonsKernel() throws IOException {
+    assertThat(logOfProducts("tires").lines()).hasSize(2);
+  }
+
+  @Test
+  @Tag("full")
+  void theRealLibraryHasEverySymbolAndItsFailureToStartIsSurvived() throws IOException {
+    Path wheel = Tools.provision("wheel", "nvidia-cublas-cu12==12.4.5.8");
+    Outcome outcome =
+        Doubles.posing(Child.java(), "", folder)
+            .env("TENON_CUDA_PATH", wheel)
+            .args("-cp", System.getProperty("java.class.path"), Products.class.getName())
+            .run();
+    // The symbols are all looked up before the first is called, which needs a real driver.
+    assertThat(outcome.expectSuccess().err()).contains("libcublas.so.12: cublasCreate returned");
+  }
+
+  /** Fails unless products of all sorts of views are the CPU's. */
+  static final class Products {
+    private Products() {}
+
+    public static void main(String[] args) {
+      List<UnaryOperator<Tensor>> views =
+          List.of(
+              x -> x,
+              Tensor::matrixTranspose,
+              x -> x.slice(0, 1, 2),
+              x -> x.flip(0),
+              x -> x.flip(2),
+              x -> x.slice(1, 0, 1).broadcastTo(2, 6, 6));
+      for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
+        Tensor x = Tensor.arange(2 * 7 * 8).remainder(11).astype(dtype).reshape(2, 7, 8);
+        UnaryOperator<Tensor> square = t -> t.get(Index.all(), Index.from(1), Index.range(1, 7));
+        for (UnaryOperator<Tensor> left : views) {
+          for (UnaryOperator<Tensor> right : views) {
+            check(x, t -> left.apply(square.apply(t)).matmul(right.apply(square.apply(t))));
+          }
+        }
+        check(x, t -> Nn.linear(t, t.get(Index.at(0)), t.get(Index.at(1), Index.all(), Index.at(2))));
+        check(x, t -> t.matmul(t.get(Index.at(0), Index.at(3))));
+        check(x, t -> t.get(Index.at(0), Index.all(), Index.at(3)).matmul(t));
+        check(x, t -> t.slice(2, 0, 1).matmul(t.slice(1, 0, 1)));
+      }
+    }
+
+    private static void check(Tensor x, UnaryOperator<Tensor> product) {
+      Tensor found = product.apply(x.to(Device.cuda(0))).to(Device.cpu());
+      assertThat(found.arrayEqual(product.apply(x))).as("%s", found).isTrue();
+    }
+  }
+}
