@@ -1,0 +1,149 @@
+package dev.tenon.oracle;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
+import dev.tenon.DType;
+import dev.tenon.Device;
+import dev.tenon.Order;
+import dev.tenon.Tensor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the steps of cases through the public API, by reflection. */
+final class CaseRunner {
+  private final ByteBuffer data;
+  private final Device device;
+  private final Overloads overloads = new Overloads();
+  private final Set<Method> covered = new HashSet<>();
+
+  private final List<@Nullable Object> results = new ArrayList<>();
+  private @Nullable Method lastCalled;
+
+  CaseRunner(ByteBuffer data, Device device) {
+    this.data = data;
+    this.device = device;
+  }
+
+  /** The methods that were the subject of a case with an answer. */
+  Set<Method> covered() {
+    return covered;
+  }
+
+  /** Returns a checksum of the results, and throws if they are not as wanted. */
+  long run(JsonObject recorded) throws ReflectiveOperationException {
+    JsonArray steps = recorded.getAsJsonArray("steps");
+    int subject = recorded.get("subject").getAsInt();
+    results.clear();
+    for (int place = 0; place < steps.size(); place++) {
+      JsonObject step = steps.get(place).getAsJsonObject();
+      if (place == subject && recorded.has("refused")) {
+        expectRefusal(step);
+        return 0;
+      }
+      results.add(evaluate(step));
+      if (place == subject) {
+        covered.add(lastCalled);
+      }
+    }
+    CRC32 checksum = new CRC32();
+    Judge judge = new Judge(data, checksum);
+    for (JsonElement check : recorded.getAsJsonArray("checks")) {
+      JsonObject want = check.getAsJsonObject();
+      judge.check(requireNonNull(argument(want.get("of"))), want);
+    }
+    return checksum.getValue();
+  }
+
+  private void expectRefusal(JsonObject step) throws ReflectiveOperationException {
+    try {
+      throw new AssertionError("wanted a refusal, found " + evaluate(step));
+    } catch (InvocationTargetException e) {
+      if (!(e.getCause() instanceof IllegalArgumentException)) {
+        throw e;
+      }
+    }
+  }
+
+  private @Nullable Object evaluate(JsonObject step) throws ReflectiveOperationException {
+    if (step.has("data")) {
+      Elements elements = Elements.stored(step.getAsJsonObject("data"), data);
+      String form = step.get("as").getAsString();
+      return form.equals("tensor")
+          ? elements.toTensor().to(device)
+          : JavaForms.toForm(elements, form);
+    }
+    Object receiver = step.has("on") ? argument(step.get("on")) : null;
+    Class<?> owner =
+        receiver != null
+            ? receiver.getClass()
+            : Class.forName("dev.tenon." + step.get("class").getAsString());
+    List<@Nullable Object> arguments = arguments(step.getAsJsonArray("args"));
+    Method method = overloads.find(owner, step.get("call").getAsString(), arguments);
+    lastCalled = method;
+    Object result = method.invoke(receiver, Overloads.convert(method, arguments));
+    if (receiver instanceof Tensor && result instanceof Tensor) {
+      Device found = ((Tensor) result).device();
+      if (!found.equals(((Tensor) receiver).device())) {
+        throw new AssertionError(method.getName() + " moved its result to " + found);
+      }
+    }
+    return result;
+  }
+
+  private List<@Nullable Object> arguments(JsonArray items) {
+    List<@Nullable Object> values = new ArrayList<>();
+    items.forEach(item -> values.add(argument(item)));
+    return values;
+  }
+
+  private @Nullable Object argument(JsonElement json) {
+    if (json.isJsonNull()) {
+      return null;
+    } else if (json.isJsonArray()) {
+      return arguments(json.getAsJsonArray());
+    } else if (json.isJsonObject()) {
+      Map.Entry<String, JsonElement> only = json.getAsJsonObject().entrySet().iterator().next();
+      return tagged(only.getKey(), only.getValue().getAsString());
+    }
+    JsonPrimitive value = json.getAsJsonPrimitive();
+    if (value.isBoolean()) {
+      return value.getAsBoolean();
+    }
+    return value.isNumber() ? value.getAsBigInteger() : value.getAsString();
+  }
+
+  private @Nullable Object tagged(String tag, String text) {
+    switch (tag) {
+      case "step":
+        return results.get(Integer.parseInt(text));
+      case "int":
+        return Integer.valueOf(text);
+      case "long":
+        return Long.valueOf(text);
+      case "float":
+        return Float.valueOf(text);
+      case "double":
+        return Double.valueOf(text);
+      case "dtype":
+        return DType.valueOf(text);
+      case "order":
+        return Order.valueOf(text);
+      case "device":
+        return device;
+      default:
+        throw new AssertionError("no value has the tag " + tag);
+    }
+  }
+}

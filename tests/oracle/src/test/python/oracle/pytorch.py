@@ -1,0 +1,80 @@
+"""PyTorch's layers, on NumPy arrays. The module formulas has the same functions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as functional
+
+from oracle.dtypes import Array, Shape
+
+torch.set_num_threads(1)
+
+
+def _on_arrays(layer: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    def run(*arguments: Any, **more: Any) -> Any:
+        given = [torch.from_numpy(a.copy()) if isinstance(a, np.ndarray) else a for a in arguments]
+        return layer(*given, **options, **more).numpy()
+
+    return run
+
+
+relu = _on_arrays(functional.relu)
+sigmoid = _on_arrays(torch.sigmoid)
+silu = _on_arrays(functional.silu)
+gelu = _on_arrays(functional.gelu)
+gelu_tanh = _on_arrays(functional.gelu, approximate="tanh")
+softmax = _on_arrays(functional.softmax)
+log_softmax = _on_arrays(functional.log_softmax)
+linear = _on_arrays(functional.linear)
+embedding = _on_arrays(functional.embedding)
+cross_entropy = _on_arrays(functional.cross_entropy)
+
+
+def rms_norm(x: Array, weight: Array | None, rank: int, epsilon: float) -> Any:
+    return _on_arrays(functional.rms_norm)(x, x.shape[-rank:], weight, epsilon)
+
+
+def layer_norm(x: Array, weight: Array | None, bias: Array | None, rank: int, eps: float) -> Any:
+    return _on_arrays(functional.layer_norm)(x, x.shape[-rank:], weight, bias, eps)
+
+
+def batch_norm(
+    x: Array, mean: Array, variance: Array, weight: Array | None, bias: Array | None, eps: float
+) -> Any:
+    return _on_arrays(functional.batch_norm)(x, mean, variance, weight, bias, eps=eps)
+
+
+def attention(query: Array, key: Array, value: Array, bias: Array, scale: float | None) -> Any:
+    layer = _on_arrays(functional.scaled_dot_product_attention)
+    return layer(query, key, value, bias, scale=scale)
+
+
+def conv(x: Array, weight: Array, bias: Array | None, stride: Shape, *options: Any) -> Any:
+    layer = functional.conv1d if len(stride) == 1 else functional.conv2d
+    return _on_arrays(layer)(x, weight, bias, stride, *options)
+
+
+def max_pool(x: Array, size: Shape, stride: Shape, padding: Shape, ceil: bool) -> Any:
+    # Only the two-dimensional layer takes integers.
+    if len(size) == 1 and x.dtype.kind != "f":
+        return max_pool(x[..., None], (*size, 1), (*stride, 1), (*padding, 0), ceil)[..., 0]
+    layer = functional.max_pool1d if len(size) == 1 else functional.max_pool2d
+    return _on_arrays(layer)(x, size, stride, padding, ceil_mode=ceil)
+
+
+def avg_pool(x: Array, size: Shape, *options: Any) -> Any:
+    layer = functional.avg_pool1d if len(size) == 1 else functional.avg_pool2d
+    return _on_arrays(layer)(x, size, *options)
+
+
+def resize(x: Array, sizes: Shape, mode: str, align_corners: bool, antialias: bool) -> Any:
+    names = {"linear": ["linear", "bilinear", "trilinear"], "cubic": ["", "bicubic"]}
+    return _on_arrays(functional.interpolate)(
+        x,
+        sizes,
+        mode=names[mode][len(sizes) - 1] if mode in names else mode,
+        align_corners=align_corners if mode in names else None,
+        antialias=antialias,
+    )
