@@ -1,0 +1,127 @@
+"""The rows of the table, with their shapes and targets."""
+
+from collections.abc import Iterator
+
+from model_cache import MINILM, RESNET
+
+from .cases import Case, Input, Row
+
+Shape = tuple[int, ...]
+
+
+def size(shape: Shape) -> str:
+    return "x".join(map(str, shape))
+
+
+def case(
+    op: str, numpy: str | None, torch: str, *shapes: Shape, number: float | None = None
+) -> Case:
+    expressions = {"torch": torch} | ({"numpy": numpy} if numpy else {})
+    numbers = () if number is None else (number,)
+    return Case(f"{op} {size(shapes[0])}", op, tuple(map(Input, shapes)), expressions, numbers)
+
+
+def add(left: Shape, right: Shape) -> Case:
+    name = f"add {size(left)}" + ("" if left == right else f" + {size(right)}")
+    return Case(name, "add", (Input(left), Input(right)), {"numpy": "a + b", "torch": "a + b"})
+
+
+def chains() -> Iterator[Case]:
+    for shape in [(1 << 24,), (16_000_057,)]:
+        yield case("chain", "np.tanh(a * b + a) * b", "torch.tanh(a * b + a) * b", shape, shape)
+
+
+def maths() -> Iterator[Case]:
+    for shape in [(1 << 20,), (1_000_003,)]:
+        yield case("exp", "np.exp(a)", "torch.exp(a)", shape)
+        yield case("tanh", "np.tanh(a)", "torch.tanh(a)", shape)
+        yield case("gelu", None, "F.gelu(a)", shape)
+
+
+def normalisations() -> Iterator[Case]:
+    for shape in [(1024, 1024), (1021, 1031), (8191, 129)]:
+        yield case("softmax", "softmax(a)", "torch.softmax(a, -1)", shape, number=-1)
+        layer_norm = "layer_norm(a, b, c)", f"F.layer_norm(a, {shape[1:]}, b, c)"
+        yield case("layerNorm", *layer_norm, shape, shape[1:], shape[1:], number=1e-5)
+
+
+def reductions() -> Iterator[Case]:
+    for shape in [(256, 256, 256), (127, 251, 131)]:
+        for op, torch in [("sum", "sum"), ("max", "amax"), ("argmax", "argmax")]:
+            for axis in ["", "0", "1", "2"]:
+                name = f"{op} {size(shape)} " + (f"axis {axis}" if axis else "all")
+                expressions = {"numpy": f"a.{op}({axis})", "torch": f"a.{torch}({axis})"}
+                yield Case(name, op, (Input(shape),), expressions, tuple(map(int, axis)))
+
+
+def transposes() -> Iterator[Case]:
+    for shape in [(4096, 4096), (4093, 4099)]:
+        expressions = {"numpy": "np.ascontiguousarray(a)", "torch": "a.contiguous()"}
+        inputs = (Input(shape, view="transposed"),)
+        yield Case(f"transposed copy {size(shape)}", "copy", inputs, expressions)
+
+
+def matmul(dtype: str, shape: Shape, transposed: str = "") -> Case:
+    *batch, rows, depth, columns = shape
+    views = ["transposed" if side == transposed else "plain" for side in "ab"]
+    left = Input((*batch, rows, depth), dtype, view=views[0])
+    right = Input((*batch, depth, columns), dtype, view=views[1])
+    name = f"matmul {dtype} {size(shape)}" + (f" {transposed}.T" if transposed else "")
+    targets = {"torch": 0.8} if (dtype, shape) == ("float32", (1024, 1024, 1024)) else {}
+    return Case(
+        name, "matmul", (left, right), {"numpy": "a @ b", "torch": "a @ b"}, targets=targets
+    )
+
+
+def matmuls() -> Iterator[Case]:
+    for dtype in ["float32", "float64"]:
+        square = [(64, 64, 64), (256, 256, 256), (509, 521, 515), (1024,) * 3, (2048,) * 3]
+        for shape in [*square, (1, 4096, 4096), (128, 384, 1536), (48, 127, 64, 129)]:
+            yield matmul(dtype, shape)
+        yield matmul(dtype, (512, 512, 512), "a")
+        yield matmul(dtype, (512, 512, 512), "b")
+
+
+def selections() -> Iterator[Case]:
+    for table, count in [((30522, 384), 8192), ((100_003, 33), 65_537)]:
+        inputs = Input(table), Input((count,), "int64", "uniform", (0, table[0]))
+        expressions = {"numpy": "a.take(b, 0)", "torch": "a.index_select(0, b)"}
+        yield Case(f"take {count} rows of {size(table)}", "take", inputs, expressions, (0,))
+    for shape, k in [((1 << 20,), 100), ((1021, 1031), 10)]:
+        yield case("sort", "np.sort(a)", "a.sort()", shape)
+        yield case("topK", f"top_k(a, {k})", f"a.topk({k})", shape, number=k)
+
+
+def encoders() -> Iterator[Case]:
+    for shape in [(1, 16), (3, 37), (8, 128)]:
+        inputs = Input(shape, "int64", "uniform", (1000, 30000)), Input(shape, "bool", "ones")
+        expressions = {"torch": "model(a, b)", "onnxruntime": "model(a, b)"}
+        targets = {"onnxruntime": 0.9} | ({"torch": 0.8} if shape == (8, 128) else {})
+        yield Case(f"MiniLM {size(shape)}", "bert", inputs, expressions, (), MINILM, targets)
+
+
+def classifiers() -> Iterator[Case]:
+    for shape in [(1, 3, 224, 224), (1, 3, 201, 233)]:
+        expressions = {"torch": "model(a)", "onnxruntime": "model(a)"}
+        yield Case(f"ResNet-18 {size(shape)}", "resnet", (Input(shape),), expressions, (), RESNET)
+
+
+SMALL_ADD = add((16,), (16,))
+SQUARE, ODD = (4096, 4096), (4093, 4099)
+LARGE_ADDS = add(SQUARE, SQUARE), add(ODD, ODD), add(SQUARE, (4096,)), add(ODD, (4093, 1))
+
+ROWS = (
+    Row("small", "add, 16 elements", 2, (SMALL_ADD, add((4, 4), (4, 4)), add((3, 5), (3, 5)))),
+    Row("add", "add and broadcast add, 16M", 1.5, LARGE_ADDS),
+    Row("chain", "tanh(a*b+a)*b, 16M", 3, tuple(chains())),
+    Row("maths", "exp, tanh, gelu, 1M", 1.5, tuple(maths())),
+    Row("norm", "softmax and layer norm", 1.3, tuple(normalisations())),
+    Row("reduce", "sum, max, argmax", 1, tuple(reductions())),
+    Row("transpose", "transposed copy", 2, tuple(transposes())),
+    Row("matmul", "matmul", 0.9, tuple(matmuls())),
+    Row("select", "take, sort, topK", 1, tuple(selections())),
+    Row("minilm", "MiniLM", 1.2, tuple(encoders())),
+    Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
+)
+MEAN_TARGET = 1.4
+TWO_THREADS_TARGET = 1.7

@@ -1,0 +1,33 @@
+"""Downloads a model from Hugging Face into the tools cache, and prints its folder.
+
+usage: model_cache.py NAME   (with gradle/tools on PYTHONPATH)
+"""
+
+import sys
+from pathlib import Path
+
+from tools_cache import cached
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM_ONNX = "Xenova/all-MiniLM-L6-v2"
+RESNET = "timm/resnet18.a1_in1k"
+
+FILES = {
+    MINILM: ["model.safetensors", "config.json", "vocab.txt"],
+    MINILM_ONNX: ["onnx/model.onnx", "tokenizer.json"],
+    RESNET: ["model.safetensors", "config.json"],
+}
+
+
+def model_folder(name: str) -> Path:
+    def install(folder: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        for file in FILES[name]:
+            hf_hub_download(name, file, local_dir=folder)
+
+    return cached("model-" + name.replace("/", "-"), FILES[name], install)
+
+
+if __name__ == "__main__":
+    print(model_folder(sys.argv[1]))
