@@ -104,7 +104,9 @@ class Book:
             values = run(lambda x: x.array, lambda n: float(dtypes.convert(float(n), "bfloat16")))
 
         def want(probed: Any, value: Any) -> Json:
-            return exactly(value, dtypes.from_stand_in(np.asarray(probed).dtype, names), signed_zeros)
+            return exactly(
+                value, dtypes.from_stand_in(np.asarray(probed).dtype, names), signed_zeros
+            )
 
         if isinstance(probe, list | tuple):
             return self.expect(call, {"items": list(map(want, probe, values))})
@@ -153,7 +155,9 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _substitute(value: Any, tensor: Callable[[Input], Array], number: Callable[[float], Any]) -> Any:
+def _substitute(
+    value: Any, tensor: Callable[[Input], Array], number: Callable[[float], Any]
+) -> Any:
     if isinstance(value, Input):
         return tensor(value)
     if isinstance(value, Number):

@@ -66,7 +66,9 @@ public final class CudaLaunch {
     return with(more, INPUT);
   }
 
-  /** Adds a pointer to a new tensor of zeros, for the kernel to write and {@link #run} to return. */
+  /**
+   * Adds a pointer to a new tensor of zeros, for the kernel to write and {@link #run} to return.
+   */
   public CudaLaunch output(DType dtype, long... shape) {
     long code = Checks.given(dtype, "output", "the dtype").code();
     long rank = Checks.given(shape, "output", "the shape").length;

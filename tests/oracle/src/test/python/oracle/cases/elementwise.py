@@ -200,7 +200,9 @@ def beside(x: Array, number: float) -> Array:
 
 def sizes(book: Book, draw: Draw) -> None:
     for dtype, size in itertools.product(["uint8", "int32", "float16", *WORKING], EDGES):
-        a, b = (draw.tensor(dtype, (size,), "plain", draw.pick(["compact", "offset"])) for _ in "ab")
+        a, b = (
+            draw.tensor(dtype, (size,), "plain", draw.pick(["compact", "offset"])) for _ in "ab"
+        )
         unary(book, draw.pick(["exp", "tanh", "log", "erf"]), a)
         unary(book, "negative", a)
         binary(book, "subtract", a, b)

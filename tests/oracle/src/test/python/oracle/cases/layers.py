@@ -147,7 +147,9 @@ def batch_norms(book: Book, draw: Draw, nn: ModuleType) -> None:
         given = (x, draw.tensor(dtype, channels), variance)
         affine = (maybe(draw, dtype, channels), maybe(draw, dtype, channels), 1e-5)
         tolerance = Tolerance("norm", batch_norm_scale)
-        book.formula(Nn.batchNorm(*given, *affine), dtype, tolerance, nn.batch_norm, *given, *affine)
+        book.formula(
+            Nn.batchNorm(*given, *affine), dtype, tolerance, nn.batch_norm, *given, *affine
+        )
 
 
 def linears(book: Book, draw: Draw, nn: ModuleType) -> None:

@@ -93,7 +93,9 @@ def joins(book: Book, draw: Draw) -> None:
         book.compare(Tensor.stack(parts, axis), np.stack, parts, axis)
         axis = draw.axis(len(shape))
         free = axis % max(len(shape), 1) if draw.chance(0.9) else 0
-        shapes = [[draw.integer(0, 4) if a == free else n for a, n in enumerate(shape)] for _ in names]
+        shapes = [
+            [draw.integer(0, 4) if a == free else n for a, n in enumerate(shape)] for _ in names
+        ]
         parts = [draw.tensor(name, tuple(s), "wild") for name, s in zip(names, shapes, strict=True)]
         book.compare(Tensor.concat(parts, axis), np.concat, parts, axis)
     uneven = [draw.tensor("int8", (2,)), draw.tensor("int8", (2, 1))]

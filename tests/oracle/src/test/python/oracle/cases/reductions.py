@@ -61,7 +61,9 @@ def tolerance_of(op: str, dtype: str, reference: Reference, over: dict[str, Any]
     return Tolerance("sum", lambda x: reference(x) + 8 * eps * np.mean(x * x, **over))
 
 
-def reduce(book: Book, op: str, x: Input, call: Expr, axis: Axis, keep: bool, **more: float) -> None:
+def reduce(
+    book: Book, op: str, x: Input, call: Expr, axis: Axis, keep: bool, **more: float
+) -> None:
     over = {"axis": axis, "keepdims": keep}
     reference = partial(REDUCTIONS[op], **over, **more)
     tolerance = tolerance_of(op, x.type, reference, over) if op in ROUNDED else None

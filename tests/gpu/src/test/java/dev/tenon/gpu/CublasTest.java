@@ -104,7 +104,8 @@ final class CublasTest {
             check(x, t -> left.apply(square.apply(t)).matmul(right.apply(square.apply(t))));
           }
         }
-        check(x, t -> Nn.linear(t, t.get(Index.at(0)), t.get(Index.at(1), Index.all(), Index.at(2))));
+        check(
+            x, t -> Nn.linear(t, t.get(Index.at(0)), t.get(Index.at(1), Index.all(), Index.at(2))));
         check(x, t -> t.matmul(t.get(Index.at(0), Index.at(3))));
         check(x, t -> t.get(Index.at(0), Index.all(), Index.at(3)).matmul(t));
         check(x, t -> t.slice(2, 0, 1).matmul(t.slice(1, 0, 1)));

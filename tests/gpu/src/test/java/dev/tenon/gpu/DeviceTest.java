@@ -22,7 +22,8 @@ import java.util.function.UnaryOperator;
 
 final class DeviceTest {
   static void assertWorks(Device device) {
-    assertThat(Tensor.of(new float[] {1, 2}).to(device).add(1).toFloatArray()).containsExactly(2, 3);
+    assertThat(Tensor.of(new float[] {1, 2}).to(device).add(1).toFloatArray())
+        .containsExactly(2, 3);
   }
 
   /** An encoder layer with two heads, whose weights are drawn on the device that it runs on. */
@@ -77,7 +78,8 @@ final class DeviceTest {
       int n = 1000 + task;
       Device first = Device.cuda(task % 2);
       Device second = Device.cuda(1 - task % 2);
-      tasks.add(() -> Scope.call(() -> Tensor.arange(n).to(first).add(1).to(second).sum().longValue()));
+      tasks.add(
+          () -> Scope.call(() -> Tensor.arange(n).to(first).add(1).to(second).sum().longValue()));
     }
     ExecutorService pool = Executors.newFixedThreadPool(6);
     long n = 1000;

@@ -66,7 +66,8 @@ final class RealFilesTest {
   @Test
   @Tag("full")
   void driver470HasEveryFunctionThatIsCalled() throws IOException {
-    Path folder = Path.of(script("real_drivers.py").args("470").run().expectSuccess().out().strip());
+    Path folder =
+        Path.of(script("real_drivers.py").args("470").run().expectSuccess().out().strip());
     Outcome symbols =
         Child.command(Tools.program("nm"), "-D", "--defined-only", "--format=just-symbols")
             .args(folder.resolve("libcuda.so.1"))

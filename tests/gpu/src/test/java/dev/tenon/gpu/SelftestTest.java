@@ -32,7 +32,8 @@ final class SelftestTest {
     String pose = "gpus=35,75 fail=cuMemcpyDtoDAsync:0@2";
     Outcome outcome = selftest(pose, folder).run().expectStatus(1);
     assertThat(outcome.out())
-        .contains("[GPU_UNSUPPORTED]", "cuda:1 gets transfers wrong, in 1 of 6 cases [WRONG_RESULT]")
+        .contains(
+            "[GPU_UNSUPPORTED]", "cuda:1 gets transfers wrong, in 1 of 6 cases [WRONG_RESULT]")
         .contains("a tail of uint64[", "Tenon's own kernel");
   }
 

@@ -232,7 +232,8 @@ final class UserKernelTest {
     for (int offset : new int[] {10, 20}) {
       Files.writeString(cache.resolve("offset.h"), "#define OFFSET " + offset + "\n");
       String source = "#include \"offset.h\"\n" + SCALE;
-      assertScales(Cuda.compile(source, "scale", Device.cuda(0), "-I" + cache), offset + 3, offset + 6);
+      assertScales(
+          Cuda.compile(source, "scale", Device.cuda(0), "-I" + cache), offset + 3, offset + 6);
     }
   }
 

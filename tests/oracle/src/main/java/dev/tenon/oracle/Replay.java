@@ -93,7 +93,11 @@ public final class Replay {
     int failed = failures.values().stream().mapToInt(Integer::intValue).sum();
     System.out.printf(
         "%d cases agree and %d differ, on %s of %s%s%n",
-        checksums.size(), failed, device, System.getProperty("os.arch"), failed > 0 ? ": " + failures : "");
+        checksums.size(),
+        failed,
+        device,
+        System.getProperty("os.arch"),
+        failed > 0 ? ": " + failures : "");
     return failed == 0 && !checksums.isEmpty();
   }
 

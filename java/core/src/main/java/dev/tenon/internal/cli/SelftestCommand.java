@@ -45,7 +45,8 @@ public final class SelftestCommand implements Command {
       if (!device.matches("cuda(:[0-9]{1,9})?")) {
         throw new UsageException("--device takes a GPU such as cuda:0, not " + device);
       }
-      ordinals.add(device.equals("cuda") ? 0 : Integer.parseInt(device.substring("cuda:".length())));
+      ordinals.add(
+          device.equals("cuda") ? 0 : Integer.parseInt(device.substring("cuda:".length())));
     }
     invocation.operands(0, 0);
 
