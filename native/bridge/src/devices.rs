@@ -26,7 +26,6 @@ pub fn memory_setting() -> Option<usize> {
     Some(MEMORY_SETTING.load(Ordering::Relaxed)).filter(|&limit| limit > 0)
 }
 
-#[allow(dead_code)]
 pub fn register_cuda(ordinal: u32, backend: &'static dyn Backend) {
     let mut gpus = GPUS.write().unwrap_or_else(PoisonError::into_inner);
     if !gpus.iter().any(|(_, known)| known.is(backend)) {

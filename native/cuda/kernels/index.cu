@@ -9,38 +9,80 @@ struct Axis {
   INLINE i64 position(i64 index) const { return index < 0 ? index + size : index; }
 };
 
-// The indices and values that go to one line of the output.
-struct Updates {
-  i64 count;
-  i64 index_stride;
-  i64 value_stride;
-};
-
 // Updates must take effect in their order, and sums must not depend on timing, so there are no
-// atomics. Each position has one owner among the `owners` threads of its line (a power of two),
-// and each thread goes through all the line's updates for those that are its own.
-template <class T, bool ADD>
-INLINE void scatter(const Walk<3>& lines, T* out, const i64* __restrict__ indices,
-                    const T* __restrict__ values, Axis axis, Updates updates, i64 owners) {
-  FOR_EACH(task, lines.count * owners) {
-    i64 owner = task;
-    Place<3> line = locate(lines, peel(owner, lines.count));
-#pragma unroll 2
-    for (i64 j = 0; j < updates.count; j++) {
-      i64 position = axis.position(indices[line.offset[1] + j * updates.index_stride]);
-      if ((position & (owners - 1)) != owner) continue;
-      T value = values[line.offset[2] + j * updates.value_stride];
-      T& target = out[line.offset[0] + position * axis.stride];
-      target = ADD ? T(target + value) : value;
-    }
+// atomics. Instead, a stable radix sort brings together the updates that have one target.
+KERNEL targets(Walk<2> walk, i64* targets, const i64* indices, Axis axis) {
+  FOR_EACH(index, walk.count) {
+    Place<2> at = locate(walk, index);
+    targets[index] = at.offset[0] + axis.position(indices[at.offset[1]]) * axis.stride;
   }
 }
 
-#define SCATTER(name, T, ADD)                                                        \
-  KERNEL name(Walk<3> lines, T* out, const i64* indices, const T* values, Axis axis, \
-              Updates updates, i64 owners) {                                         \
-    scatter<T, ADD>(lines, out, indices, values, axis, updates, owners);             \
+// The host has these too, in index.rs.
+constexpr int DIGITS = 16;
+constexpr int CHUNK = 128;
+
+// Sorts `order` (null for 0, 1, 2, ..) by one digit of the keys that it points to. Each thread looks
+// for one value of the digit in one chunk. Without `sorted`, it counts them into `ends`; once the
+// host has made running totals of those, it puts them in their places.
+KERNEL sort_by_digit(i64 count, i64 shift, const i64* __restrict__ keys,
+                     const i64* __restrict__ order, i64* ends, i64* __restrict__ sorted) {
+  i64 chunks = (count + CHUNK - 1) / CHUNK;
+  FOR_EACH(task, chunks * DIGITS) {
+    i64 chunk = task, digit = peel(chunk, DIGITS), slot = digit * chunks + chunk;
+    i64 next = sorted && slot > 0 ? ends[slot - 1] : 0, end = min(count, (chunk + 1) * CHUNK);
+#pragma unroll 4
+    for (i64 i = chunk * CHUNK; i < end; i++) {
+      i64 item = order ? order[i] : i;
+      if ((keys[item] >> shift & (DIGITS - 1)) != digit) continue;
+      if (sorted) sorted[next] = item;
+      next++;
+    }
+    if (!sorted) ends[slot] = next;
   }
+}
+
+// Updates in the order of their targets. Those with one target form a run.
+struct Runs {
+  i64 count;
+  const i64* targets;
+  const i64* order;
+
+  INLINE bool goes_to(i64 place, i64 target) const {
+    return u64(place) < u64(count) && targets[order[place]] == target;
+  }
+
+  // The last place of a run, in steps that double and then halve.
+  INLINE i64 last(i64 place, i64 target) const {
+    i64 step = 1;
+    for (; goes_to(place + step, target); step *= 2) place += step;
+    while (step /= 2) place += goes_to(place + step, target) ? step : 0;
+    return place;
+  }
+};
+
+template <class T> INLINE void scatter(const Runs& runs, T* out, const T* values) {
+  FOR_EACH(place, runs.count) {
+    i64 update = runs.order[place], target = runs.targets[update];
+    if (!runs.goes_to(place + 1, target)) out[target] = values[update];
+  }
+}
+
+template <class T> INLINE void scatter_add(const Runs& runs, T* out, const T* values) {
+  FOR_EACH(first, runs.count) {
+    i64 target = runs.targets[runs.order[first]];
+    if (runs.goes_to(first - 1, target)) continue;
+    // With the length known, several loads can be in flight.
+    i64 last = runs.last(first, target);
+    T total = out[target];
+#pragma unroll 4
+    for (i64 place = first; place <= last; place++) total += values[runs.order[place]];
+    out[target] = total;
+  }
+}
+
+#define SCATTER(name, T) \
+  KERNEL name##_##T(Runs runs, T* out, const T* values) { name(runs, out, values); }
 
 #define KERNELS(T)                                                                              \
   KERNEL gather_##T(Walk<3> walk, T* out, const T* source, const i64* indices, Axis axis) {     \
@@ -49,12 +91,12 @@ INLINE void scatter(const Walk<3>& lines, T* out, const i64* __restrict__ indice
       out[at.offset[0]] = source[at.offset[1] + axis.position(indices[at.offset[2]]) * axis.stride]; \
     }                                                                                           \
   }                                                                                             \
-  SCATTER(scatter_##T, T, false)                                                                \
-  SCATTER(scatter_add_##T, T, true)
+  SCATTER(scatter, T)                                                                           \
+  SCATTER(scatter_add, T)
 
 FOR_SIZES(KERNELS)
-SCATTER(scatter_add_f32, f32, true)
-SCATTER(scatter_add_f64, f64, true)
+SCATTER(scatter_add, f32)
+SCATTER(scatter_add, f64)
 
 // `totals` is the running count of true elements, which steps up at each of them.
 KERNEL nonzero(i64 count, i64* out, const i64* totals) {

@@ -15,6 +15,7 @@ use crate::launch::{Modules, Queue};
 use crate::memory::{Allocator, Buffer, address_of};
 use crate::module::{self, Author};
 use crate::ops;
+use crate::signature::kernels_in;
 use crate::staging::{self, Staging};
 use crate::view::View;
 
@@ -104,12 +105,14 @@ impl Device {
     /// still be chosen, and not in the first op.
     fn check_usable(&self) -> Result<()> {
         static COMPILES: OnceCell<()> = OnceCell::new();
-        const PTX: &[u8] =
-            b".version 7.0\n.target sm_50\n.address_size 64\n.entry probe() { ret; }\0";
+        const PTX: &str =
+            ".version 7.0\n.target sm_50\n.address_size 64\n.visible .entry probe() { ret; }\0";
         drop(self.context.enter()?);
-        // SAFETY: the text ends in a NUL.
-        let load =
-            || unsafe { module::load(&self.context, PTX, Vec::new(), Author::Tenon) }.map(drop);
+        // A driver that loads lazily may compile nothing until it is asked for a kernel.
+        // SAFETY: the text ends in a NUL, and the signature is read from it.
+        let load = || unsafe {
+            module::load(&self.context, PTX.as_bytes(), kernels_in(PTX), Author::Tenon).map(drop)
+        };
         COMPILES.get_or_try_init(load).copied()
     }
 

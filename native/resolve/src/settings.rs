@@ -56,6 +56,11 @@ impl Settings {
         }
     }
 
+    /// Fails if a setting about toolkits is malformed, or names a folder that isn't there.
+    pub(crate) fn check(&self) -> Result<(), Finding> {
+        self.limit().and(self.roots()).map(drop)
+    }
+
     pub(crate) fn limit(&self) -> Result<Option<Limit>, Finding> {
         let Some(text) = &self.version else { return Ok(None) };
         let allowed = Span::parse(text)

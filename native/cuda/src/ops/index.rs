@@ -3,15 +3,22 @@
 use tenon_tensor::{DType, Result};
 
 use crate::launch::{Argument, Module, Queue, Threads, moved_as, summed_as};
-use crate::view::{View, Walk};
+use crate::view::{View, Walk, or_null};
 
-/// Sharing a line among more threads than a multiprocessor runs at once only repeats work.
-const SCATTER_THREADS_PER_MULTIPROCESSOR: usize = 256;
+// The kernels have these too, in index.cu.
+const DIGITS: usize = 16;
+const CHUNK: usize = 128;
+
+/// The first element of each line along `axis`, and the kernels' `Axis`.
+fn lines_along(x: &View, axis: usize) -> (View, [isize; 2]) {
+    let mut starts = x.clone();
+    let chosen = [x.shape[axis] as isize, std::mem::take(&mut starts.strides[axis])];
+    (starts, chosen)
+}
 
 impl Queue {
     pub fn gather(&self, axis: usize, source: &View, indices: &View, out: &View) -> Result<()> {
-        let mut lines = source.clone();
-        let chosen = [source.shape[axis] as isize, std::mem::take(&mut lines.strides[axis])];
+        let (lines, chosen) = lines_along(source, axis);
         let walk = Walk::over([out, &lines, indices]);
         let (name, threads) = (["gather", moved_as(out.dtype)], Threads::Each(walk.len()));
         self.launch(Module::Index, name, threads, &[&walk, out, source, indices, &chosen])
@@ -25,24 +32,41 @@ impl Queue {
         values: &View,
         out: &View,
     ) -> Result<()> {
-        if indices.len() == 0 {
+        let (count, threads) = (indices.len(), Threads::Each(indices.len()));
+        if count == 0 {
             return Ok(());
         }
-        let mut lines = [out.clone(), indices.clone(), values.clone()];
-        let [(size, stride), (count, index_stride), (_, value_stride)] =
-            lines.each_mut().map(|view| view.remove_axis(axis));
-        let lines = Walk::over(lines.each_ref());
-        let room = self.device.context.multiprocessors * SCATTER_THREADS_PER_MULTIPROCESSOR;
-        let owners = 1usize << (room / lines.len()).min(size).min(count / 16).max(1).ilog2();
+        let (lines, chosen) = lines_along(out, axis);
+        let walk = Walk::over([&lines.with_axes(&indices.shape, &lines.strides), indices]);
+        let targets = self.scratch(DType::I64, &[count])?;
+        self.launch(Module::Index, ["targets", ""], threads, &[&walk, &targets, indices, &chosen])?;
+        let (order, values) = (self.stable_order(&targets, out.len())?, self.compact(values)?);
         let name = match add {
             true => ["scatter_add", summed_as(out.dtype)],
             false => ["scatter", moved_as(out.dtype)],
         };
-        let (chosen, updates) =
-            ([size as isize, stride], [count as isize, index_stride, value_stride]);
-        let arguments: [&dyn Argument; _] =
-            [&lines, out, indices, values, &chosen, &updates, &owners];
-        self.launch(Module::Index, name, Threads::Each(lines.len() * owners), &arguments)
+        self.launch(Module::Index, name, threads, &[&count, &targets, &order, out, &values])
+    }
+
+    /// The positions that sort a vector of `int64` keys from 0 up to `bound`.
+    fn stable_order(&self, keys: &View, bound: usize) -> Result<View> {
+        let count = keys.len();
+        let ends = self.scratch(DType::I64, &[DIGITS * count.div_ceil(CHUNK)])?;
+        let by_digit = |order: Option<&View>, place: u32| {
+            let (shift, threads) = (u64::from(place * DIGITS.ilog2()), Threads::Each(ends.len()));
+            let launch = |sorted| {
+                let arguments: [&dyn Argument; _] =
+                    [&count, &shift, keys, &or_null(order), &ends, &or_null(sorted)];
+                self.launch(Module::Index, ["sort_by_digit", ""], threads, &arguments)
+            };
+            let sorted = self.scratch(DType::I64, &[count])?;
+            launch(None)?;
+            self.scan(false, &ends, 0, &ends)?;
+            launch(Some(&sorted))?;
+            Ok(sorted)
+        };
+        let highest = (bound - 1).checked_ilog(DIGITS).unwrap_or(0);
+        (1..=highest).try_fold(by_digit(None, 0)?, |order, place| by_digit(Some(&order), place))
     }
 
     pub fn nonzero(&self, flags: &View, out: &View) -> Result<()> {

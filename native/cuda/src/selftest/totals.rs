@@ -24,10 +24,12 @@ pub fn indexing(check: &mut Checker) -> Result<()> {
         }
     }
     // Many updates meet in one place, where their order decides the result.
-    for dtype in [U8, I16, I32, I64, F32, F64] {
-        let x = check.samples.ordinary(dtype, &[40])?;
-        let indices = check.samples.integers(I64, &[300], [-40, 30])?;
-        let values = check.samples.ordinary(dtype, &[300])?;
+    let crowded = [U8, I16, I32, I64, F32, F64].map(|dtype| (dtype, 40, 300));
+    // Places with one digit, with just one more, and with four.
+    for (dtype, size, count) in crowded.into_iter().chain([1, 17, 4097].map(|n| (F32, n, 2100))) {
+        let x = check.samples.ordinary(dtype, &[size])?;
+        let indices = check.samples.integers(I64, &[count], [-(size as i64), size as i64])?;
+        let values = check.samples.ordinary(dtype, &[count])?;
         for (title, adds) in [("set", false), ("scatterAdd", true)] {
             check.compare(title, Exact, [&x, &indices, &values], |[x, indices, values]| {
                 let update = if adds { subscript::scatter_add } else { subscript::set };

@@ -47,6 +47,8 @@ pub struct Driver {
 /// Starts the driver for Tenon's own backend. Once this has succeeded, and not before, cudarc may
 /// be called and uses exactly this file. A failure can be mended and tried again.
 pub fn open_driver(settings: &Settings) -> Result<&'static Driver, Report> {
+    // Now, and not in the first matrix product, which would have to do without cuBLAS.
+    settings.check()?;
     let mut pinned = PINNED.lock().unwrap_or_else(PoisonError::into_inner);
     let host = Host::current();
     if let Some(driver) = *pinned {

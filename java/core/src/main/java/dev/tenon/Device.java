@@ -95,7 +95,7 @@ public final class Device {
     try {
       return firstGpu();
     } catch (NativeLoadError e) {
-      if (e.report().find("SETTING_INVALID").isPresent()) {
+      if (CudaSettings.areToBlame(e.report())) {
         throw e;
       }
       StringJoiner why = new StringJoiner("\n", "using the CPU: ", "").add(e.getMessage());

@@ -148,10 +148,15 @@ final class DeviceTest {
     assertThat(Device.best()).isEqualTo(Device.cpu());
   }
 
-  @OnDouble(settings = "tenon.cuda.pool=maybe")
+  @OnDouble
   void aBadSettingIsNamedAndCanBeMended() {
-    assertThat(assertFinds("SETTING_INVALID", Device::best).summary()).contains("tenon.cuda.pool");
-    System.setProperty("tenon.cuda.pool", "off");
+    for (String name : List.of("driver", "pool", "path", "version")) {
+      String setting = "tenon.cuda." + name;
+      System.setProperty(setting, "/no/such/thing");
+      String code = name.equals("driver") ? "DRIVER_MISSING" : "SETTING_INVALID";
+      assertThat(assertFinds(code, Device::best).summary()).contains(setting);
+      System.clearProperty(setting);
+    }
     assertWorks(Device.cuda(0));
   }
 }

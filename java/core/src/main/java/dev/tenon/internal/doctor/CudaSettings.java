@@ -1,6 +1,7 @@
 package dev.tenon.internal.doctor;
 
 import dev.tenon.NativeLoadError;
+import dev.tenon.Report;
 import dev.tenon.internal.Json;
 import dev.tenon.internal.Log;
 import dev.tenon.internal.Settings;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The {@code tenon.cuda.*} settings, in the form that the library reads. */
 public final class CudaSettings {
   static final String PATH = "tenon.cuda.path";
+  private static final String DRIVER = "tenon.cuda.driver";
 
   private CudaSettings() {}
 
@@ -35,10 +37,16 @@ public final class CudaSettings {
     return Json.write(with(List.of()));
   }
 
+  /** Returns whether a GPU failed to open because a setting can't be honoured. */
+  public static boolean areToBlame(Report report) {
+    return report.find("SETTING_INVALID").isPresent()
+        || (Settings.get(DRIVER) != null && report.find("DRIVER_MISSING").isPresent());
+  }
+
   static Map<String, @Nullable Object> with(List<?> jars) {
     Map<String, @Nullable Object> settings = new LinkedHashMap<>();
     settings.put("path", Settings.get(PATH));
-    settings.put("driver", Settings.get("tenon.cuda.driver"));
+    settings.put("driver", Settings.get(DRIVER));
     settings.put("version", Settings.get("tenon.cuda.version"));
     settings.put("jars", jars);
     return settings;
