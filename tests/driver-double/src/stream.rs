@@ -7,7 +7,7 @@ use crate::machine::Launch;
 use crate::memory::{Memory, same_allocation};
 
 /// What the host finds in the destination of a copy that it hasn't waited for. As any float: NaN.
-pub const POISON: u8 = 0xFF;
+const POISON: u8 = 0xFF;
 
 /// Host memory that the caller has promised to keep until the copy has run.
 pub struct HostBytes {
@@ -31,6 +31,18 @@ impl HostBytes {
     fn lies_in(&self, start: usize, size: usize) -> bool {
         (start..start + size).contains(&self.address)
     }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.lies_in(other.address, other.size) || other.lies_in(self.address, self.size)
+    }
+}
+
+fn check_unchanged(pinned: Option<HostBytes>, queued: &[u8]) -> Checked<()> {
+    if pinned.is_some_and(|mut source| source.bytes() != queued) {
+        let detail = "the host changed pinned memory while a copy from it was queued";
+        return Err(Fault::new(Kind::MissingSync, detail));
+    }
+    Ok(())
 }
 
 pub enum Work {
@@ -62,10 +74,7 @@ impl Work {
         match self {
             Self::Launch(launch) => launch.run(device, memory)?,
             Self::Upload { to, bytes, pinned } => {
-                if pinned.is_some_and(|mut source| source.bytes() != bytes) {
-                    let detail = "the host changed pinned memory while a copy from it was queued";
-                    return Err(Fault::new(Kind::MissingSync, detail));
-                }
+                check_unchanged(pinned, &bytes)?;
                 memory.write(device, to, bytes.len())?.copy_from_slice(&bytes);
             }
             Self::Download { mut to, from } => {
@@ -114,6 +123,18 @@ pub struct Stream {
 impl Stream {
     pub fn new(device: usize, blocking: bool) -> Self {
         Self { device, blocking, queue: VecDeque::new(), finished: 0 }
+    }
+
+    /// Poisons the destination of a download that is about to be queued. This stream's uploads from
+    /// there come first, so they get their last check now.
+    pub fn poison(&mut self, destination: &mut HostBytes) -> Checked<()> {
+        for work in &mut self.queue {
+            if let Work::Upload { bytes, pinned, .. } = work {
+                check_unchanged(pinned.take_if(|source| source.overlaps(destination)), bytes)?;
+            }
+        }
+        destination.bytes().fill(POISON);
+        Ok(())
     }
 
     /// The value that `finished` will have once all that is queued now has run.

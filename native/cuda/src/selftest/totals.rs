@@ -92,7 +92,10 @@ pub fn reductions(check: &mut Checker) -> Result<()> {
     // A running float32 sum would be off by thousands of units in the last place here.
     let tenths = check.samples.integers(F32, &[300_001], [1, 2])?;
     check.compare("a long sum", Tolerance::RELATIVE, [&tenths], |[x]| {
-        reduce::sum(&x.binary_scalar(BinaryOp::Multiply, Scalar::Float(0.1))?, Axes::ALL)
+        let terms = x.binary_scalar(BinaryOp::Multiply, Scalar::Float(0.1))?;
+        // The CPU's own rounding must not count against the GPU.
+        let terms = if x.backend().is_host() { terms.into_dtype(F64)? } else { terms };
+        reduce::sum(&terms, Axes::ALL)?.into_dtype(F32)
     })
 }
 

@@ -3,7 +3,7 @@
 use super::{Out, export, put};
 use crate::driver::{Driver, Handle};
 use crate::fault::{Fault, Kind, Outcome, code};
-use crate::stream::{HostBytes, POISON, Work};
+use crate::stream::{HostBytes, Work};
 
 fn finish_default_stream(driver: &mut Driver) -> Outcome {
     let device = driver.current()?;
@@ -91,7 +91,8 @@ export! {
         driver.memory.check(driver.current()?, from, size)?;
         // SAFETY: the caller keeps the destination until the stream has run the copy.
         let mut to = unsafe { HostBytes::new(to, size) };
-        to.bytes().fill(POISON);
+        let own = driver.stream(stream)?;
+        driver.streams.get_mut(&own).ok_or(code::INVALID_HANDLE)?.poison(&mut to)?;
         driver.enqueue(stream, Work::Download { to, from })
     }
 

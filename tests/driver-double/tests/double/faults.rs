@@ -138,6 +138,11 @@ fn the_host_touches_pinned_memory_before_a_sync() {
     assert_eq!(cu!(code word.read()), 7);
 
     cu!(cuMemcpyHtoDAsync_v2(data, pinned, 4, gpu.stream));
+    cu!(cuMemcpyDtoHAsync_v2(pinned, data, 4, gpu.stream));
+    cu!(cuStreamSynchronize(gpu.stream));
+    assert_eq!(cu!(code word.read()), 7, "the stream's own order is no fault");
+
+    cu!(cuMemcpyHtoDAsync_v2(data, pinned, 4, gpu.stream));
     cu!(code word.write(8));
     assert_eq!(cu!(code cuStreamSynchronize(gpu.stream)), 719);
     assert_caught("MissingSync");

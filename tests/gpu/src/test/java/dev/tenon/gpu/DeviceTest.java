@@ -120,7 +120,7 @@ final class DeviceTest {
     assertThat(first.summary()).contains("cuStreamSynchronize", "214");
     assertThat(assertFinds("CONTEXT_LOST", () -> x.add(1)).summary()).isEqualTo(first.summary());
     assertFinds("CONTEXT_LOST", () -> Device.cuda(0));
-    assertThat(x.toString()).contains("int64");
+    assertThat(x.toString()).contains(first.summary());
     x.close();
     assertWorks(Device.cpu());
     assertThat(Device.best()).isEqualTo(Device.cuda(1));
