@@ -29,12 +29,12 @@ final class SelftestTest {
   /** Code 0 makes the double drop the call and report success, as a faulty GPU might. */
   @Test
   void aWrongResultIsFoundAndOneGpuDoesNotStopTheNext() throws IOException {
-    String pose = "gpus=35,75 fail=cuMemcpyDtoDAsync:0@2";
+    String pose = "gpus=35,75 fail=cuLaunchKernel:0@2";
     Outcome outcome = selftest(pose, folder).run().expectStatus(1);
     assertThat(outcome.out())
         .contains(
-            "[GPU_UNSUPPORTED]", "cuda:1 gets transfers wrong, in 1 of 6 cases [WRONG_RESULT]")
-        .contains("a tail of uint64[", "Tenon's own kernel");
+            "[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
+        .contains("a permuted copy of uint8[", "Tenon's own kernel");
   }
 
   @Test
