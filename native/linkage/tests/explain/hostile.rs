@@ -6,8 +6,8 @@ use std::process::Command;
 
 use tenon_linkage::{Arch, Format, code, open_regular};
 
-use crate::build::{Dll, Dylib, Elf, universal};
 use crate::fixture::{Fixture, assert_has};
+use crate::samples::{Dll, Dylib, Elf, universal};
 
 /// For each format: its host, a library, and a dependency named `dep.dll` that satisfies it.
 fn samples() -> Vec<(Fixture, Vec<u8>, Vec<u8>)> {

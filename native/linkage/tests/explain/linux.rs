@@ -2,8 +2,8 @@ use std::os::unix::fs::symlink;
 
 use tenon_linkage::{Arch, Libc, Loaded};
 
-use crate::build::Elf;
 use crate::fixture::{Fixture, assert_has};
+use crate::samples::Elf;
 
 const JNI: &str = "app/libjni.so";
 

@@ -1,7 +1,7 @@
 use tenon_linkage::{Arch, Format};
 
-use crate::build::{Dylib, universal};
 use crate::fixture::{Fixture, assert_has};
+use crate::samples::{Dylib, universal};
 
 const JNI: &str = "app/libjni.dylib";
 

@@ -1,7 +1,6 @@
 //! The explainer against files made for each case. The loaders of other systems are modelled by a
 //! `Host`; the tests that compare with a real loader are in `real_loader`.
 
-mod build;
 mod fixture;
 #[cfg(unix)]
 mod hostile;
@@ -11,4 +10,5 @@ mod macos;
 mod messages;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod real_loader;
+mod samples;
 mod windows;

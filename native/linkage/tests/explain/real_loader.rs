@@ -9,8 +9,8 @@ use std::{env, fs};
 use fastrand::Rng;
 use tenon_linkage::{Arch, Binary, Explainer, Host, Libc, NoCatalog, Report, code, ld_cache};
 
-use crate::build::Elf;
 use crate::fixture::Fixture;
+use crate::samples::Elf;
 
 /// A program that opens libraries, in a process of its own.
 struct Loader {

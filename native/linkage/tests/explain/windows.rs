@@ -1,7 +1,7 @@
 use tenon_linkage::{Arch, Format, Loaded};
 
-use crate::build::Dll;
 use crate::fixture::{Fixture, assert_has};
+use crate::samples::Dll;
 
 const JNI: &str = "app/jni.dll";
 
