@@ -63,6 +63,8 @@ def recipe_for(triple: str) -> Recipe:
     elif triple.endswith("windows-gnu"):
         recipe.flags.append(f"-Clinker={Path(toolchain.mingw()).name}")
         recipe.pass_to_linker("-Wl,--no-insert-timestamp", "-Wl,--disable-auto-image-base")
+        # MinGW's linker keeps unused code, which would double the library's size.
+        recipe.env["CARGO_PROFILE_RELEASE_LTO"] = "fat"
     elif triple.endswith("darwin"):
         recipe.flags.append("-Clinker=rust-lld")
         # The default install name is the path of the output.
@@ -72,7 +74,7 @@ def recipe_for(triple: str) -> Recipe:
             "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS,
         }
     if triple not in toolchain.PREBUILT_STD:
-        recipe.env |= {"RUSTC_BOOTSTRAP": "1", "CARGO_UNSTABLE_BUILD_STD": "std,panic_unwind"}
+        recipe.env |= {"CARGO_UNSTABLE_BUILD_STD": "std,panic_unwind"}
     return recipe
 
 
@@ -91,6 +93,11 @@ def environment(recipe: Recipe) -> dict[str, str]:
         "PATH": f"{rust / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(recipe.flags + remaps),
         "CARGO_INCREMENTAL": "0",
+        # One unit for each crate takes the least processor time, and gives the smallest code.
+        "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1",
+        # Only building the standard library needs this. But the macro crates, which all targets
+        # share, are compiled again whenever it changes, and with them all that uses them.
+        "RUSTC_BOOTSTRAP": "1",
         "CARGO_TARGET_DIR": str(FOLDER / "target"),
     }
 
