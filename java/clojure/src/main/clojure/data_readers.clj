@@ -1,0 +1,1 @@
+{tenon/tensor tenon.core/tensor}

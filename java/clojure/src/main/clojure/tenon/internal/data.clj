@@ -1,0 +1,251 @@
+(ns ^:no-doc tenon.internal.data
+  "Moves elements between tensors and Clojure's numbers, collections, arrays and buffers."
+  (:require [tenon.internal.args :as args])
+  (:import (dev.tenon DType Scope Tenon Tensor)
+           (java.nio Buffer ByteBuffer DoubleBuffer FloatBuffer IntBuffer LongBuffer ShortBuffer)
+           (java.util List)))
+
+(set! *warn-on-reflection* true)
+
+(defn- scalar? [value]
+  (or (number? value) (boolean? value)))
+
+(defn- primitive-array?
+  "Returns whether `value` is an array of a primitive type, with any number of axes."
+  [value]
+  (loop [array-class (class value)]
+    (when-let [element (some-> ^Class array-class .getComponentType)]
+      (or (.isPrimitive element) (recur element)))))
+
+(defn- row? [value]
+  (or (sequential? value)
+      (instance? List value)
+      (and (some-> value class .isArray) (not (primitive-array? value)))))
+
+(defn- position
+  "Returns where the item with this row-major `offset` stands in `shape`."
+  [shape offset]
+  (let [strides (rest (reverse (reductions * 1 (reverse shape))))]
+    (mapv (fn [size stride] (rem (quot offset stride) size)) shape strides)))
+
+(defn- check-alike
+  "Refuses `items`, which fill `shape`, unless `measure` gives the same for each."
+  [op shape items what measure]
+  (let [wanted (measure (first items))]
+    (doseq [[offset item] (map-indexed vector items)
+            :when (not= wanted (measure item))]
+      (args/refuse op "the data is ragged: the item at " (position shape offset) " has " what " "
+                   (measure item) ", but the first has " wanted))))
+
+(defn- unnest
+  "Returns the shape of the outer levels that hold nothing but rows, and the items within."
+  [op nested]
+  (loop [shape [] items [nested]]
+    (if (and (seq items) (every? row? items))
+      (let [rows (mapv vec items)]
+        (check-alike op shape rows "length" count)
+        (recur (conj shape (count (first rows))) (into [] cat rows)))
+      [shape items])))
+
+(defn- inferred-dtype
+  ^DType [scalars]
+  (cond
+    (empty? scalars) DType/FLOAT64
+    (every? boolean? scalars) DType/BOOL
+    (not-every? #(or (integer? %) (boolean? %)) scalars) DType/FLOAT64
+    (some #(and (integer? %) (> % Long/MAX_VALUE)) scalars) DType/UINT64
+    :else DType/INT64))
+
+(defn- as-number
+  ^Number [scalar]
+  (if (boolean? scalar) (if scalar 1 0) scalar))
+
+(defn- long-bits
+  "Returns the low 64 bits of each whole part, which must be in the range of `dtype`."
+  ^longs [op scalars ^DType dtype]
+  (let [least (.longValue (.min (.iinfo dtype)))
+        greatest (bigint (.max (.iinfo dtype)))
+        bits (fn [scalar]
+               (let [number (as-number scalar)
+                     whole (cond
+                             (integer? number) number
+                             (Double/isFinite (.doubleValue number)) (bigint number))]
+                 (if (and whole (<= least whole) (<= whole greatest))
+                   (.longValue ^Number whole)
+                   (args/refuse op (args/describe scalar) " is out of the range of " dtype))))]
+    (long-array (mapv bits scalars))))
+
+(defn- from-scalars
+  ^Tensor [op scalars ^DType dtype]
+  (let [one-axis (long-array 0)]
+    (if (.isIntegral dtype)
+      (Tensor/of (long-bits op scalars dtype) one-axis)
+      (Tensor/of (double-array (mapv #(.doubleValue (as-number %)) scalars)) one-axis))))
+
+(defn- from-buffer
+  ^Tensor [op buffer ^DType dtype]
+  (let [one-axis (long-array 0)]
+    (condp instance? buffer
+      ByteBuffer (Tensor/of ^ByteBuffer buffer ^DType (or dtype DType/INT8) one-axis)
+      ShortBuffer (Tensor/of ^ShortBuffer buffer one-axis)
+      IntBuffer (Tensor/of ^IntBuffer buffer one-axis)
+      LongBuffer (Tensor/of ^LongBuffer buffer one-axis)
+      FloatBuffer (Tensor/of ^FloatBuffer buffer one-axis)
+      DoubleBuffer (Tensor/of ^DoubleBuffer buffer one-axis)
+      (args/expected op "a buffer of numbers" buffer))))
+
+(defn- cast-to
+  ^Tensor [^Tensor x ^DType dtype]
+  (.astype x (or dtype (.dtype x))))
+
+(declare build)
+
+(defn- from-nested
+  ^Tensor [op nested dtype]
+  (let [[shape items] (unnest op nested)]
+    (if (every? scalar? items)
+      (let [dtype (or dtype (inferred-dtype items))]
+        (.reshape (cast-to (from-scalars op items dtype) dtype) (long-array shape)))
+      (let [parts (mapv #(build op % dtype) items)
+            shape-of (fn [^Tensor part] (vec (.shape part)))]
+        (check-alike op shape parts "shape" shape-of)
+        (.reshape (Tensor/stack parts 0) (long-array (into shape (shape-of (first parts)))))))))
+
+(defn- build
+  ^Tensor [op value dtype]
+  (cond
+    (instance? Tensor value) (cast-to value dtype)
+    (primitive-array? value) (cast-to (Tensor/fromNested value) dtype)
+    (instance? Buffer value) (cast-to (from-buffer op value dtype) dtype)
+    (or (scalar? value) (row? value)) (from-nested op value dtype)
+    (= '... value) (args/refuse op "the data was cut short when it was printed")
+    :else (args/expected op "a tensor, a number, a boolean, or a sequence or array of them" value)))
+
+(defn- realise
+  "Realises lazy rows, so that the tensors in them belong to the caller's scope."
+  [value]
+  (when (row? value)
+    (run! realise value)))
+
+(defn tensor
+  "Returns a new tensor. With a nil `dtype`, the elements decide."
+  ^Tensor [op value dtype]
+  (args/loading (Tenon/load))
+  (realise value)
+  (with-open [scope (Scope/open)]
+    (.keep scope (build op value dtype))))
+
+(defn coerce
+  "Returns `value` if it is a tensor, and else makes one."
+  ^Tensor [op value]
+  (if (instance? Tensor value) value (tensor op value nil)))
+
+(defn moved
+  "Returns `temporary` on a device, and closes it."
+  ^Tensor [^Tensor temporary device]
+  (with-open [temporary temporary]
+    (.to temporary device)))
+
+(defn beside
+  "Returns `value` as an operand for `x`. What is no tensor yet goes to the device of `x`, and a
+  number doesn't widen its dtype."
+  ^Tensor [op ^Tensor x value]
+  (cond
+    (instance? Tensor value) value
+    (args/long-integer? value) (.scalarLike x (long value))
+    (and (number? value) (or (not (integer? value)) (.isFloating (.dtype x))))
+    (.scalarLike x (.doubleValue ^Number value))
+    :else (moved (tensor op value nil) (.device x))))
+
+(defn optional
+  "Returns nil for nil, and else what `beside` does."
+  ^Tensor [op x value]
+  (when (some? value)
+    (beside op x value)))
+
+(defn positions
+  "Returns `value` as indices into `x`, whose dtype must not become theirs."
+  ^Tensor [op ^Tensor x value]
+  (cond
+    (instance? Tensor value) value
+    (= [] value) (moved (tensor op value DType/INT64) (.device x))
+    :else (moved (tensor op value nil) (.device x))))
+
+(defn together
+  "Returns a vector of tensors, in which each value stands `beside` the first that is one already."
+  [op values]
+  (if-let [x (some #(when (instance? Tensor %) %) values)]
+    (mapv #(beside op x %) values)
+    (mapv #(tensor op % nil) values)))
+
+(defn tensor-list
+  "Returns a collection of tensors, or of data for them, as a list of tensors."
+  ^List [op values]
+  (together op (if (row? values) values (args/expected op "a sequence of tensors" values))))
+
+(defn tensor-array
+  "Returns tensors, or data for them, as an array of tensors."
+  ^"[Ldev.tenon.Tensor;" [op values]
+  (into-array Tensor (together op values)))
+
+(defn ->array
+  "Returns the elements in the narrowest primitive array that holds their values."
+  [^Tensor x]
+  (case (str (.dtype x))
+    "bool" (.toBooleanArray x)
+    "int8" (.toByteArray x)
+    ("int16" "uint8") (.toShortArray x)
+    ("int32" "uint16") (.toIntArray x)
+    ("int64" "uint32" "uint64") (.toLongArray x)
+    ("float16" "bfloat16" "float32") (.toFloatArray x)
+    "float64" (.toDoubleArray x)))
+
+(defn whole-number
+  "Returns the value that these bits have in an integer dtype."
+  [dtype ^long bits]
+  (if (and (neg? bits) (= DType/UINT64 dtype))
+    (bigint (Long/toUnsignedString bits))
+    bits))
+
+(defn elements
+  "Returns a flat vector of booleans, integers or doubles."
+  [^Tensor x]
+  (let [dtype (.dtype x)]
+    (cond
+      (.isFloating dtype) (into [] (.toDoubleArray x))
+      (.isIntegral dtype) (mapv #(whole-number dtype %) (.toLongArray x))
+      :else (mapv true? (.toBooleanArray x)))))
+
+(defn nest
+  "Returns a flat vector as nested vectors of this shape, or as its element for no axes."
+  [flat [size & inner :as shape]]
+  (cond
+    (empty? shape) (first flat)
+    (empty? inner) (into [] flat)
+    :else (let [stride (reduce * inner)]
+            (mapv #(nest (subvec flat (* % stride) (* (inc %) stride)) inner) (range size)))))
+
+(def ^:private array-classes
+  (zipmap (map #(class (% 0))
+               [boolean-array byte-array short-array int-array long-array float-array double-array])
+          [:booleans :bytes :shorts :ints :longs :floats :doubles]))
+
+(defn copy-to
+  "Copies the elements into a primitive array or a buffer."
+  [op ^Tensor x target]
+  (case (array-classes (class target))
+    :booleans (.copyTo x ^booleans target)
+    :bytes (.copyTo x ^bytes target)
+    :shorts (.copyTo x ^shorts target)
+    :ints (.copyTo x ^ints target)
+    :longs (.copyTo x ^longs target)
+    :floats (.copyTo x ^floats target)
+    :doubles (.copyTo x ^doubles target)
+    (condp instance? target
+      ByteBuffer (.copyTo x ^ByteBuffer target)
+      ShortBuffer (.copyTo x ^ShortBuffer target)
+      IntBuffer (.copyTo x ^IntBuffer target)
+      LongBuffer (.copyTo x ^LongBuffer target)
+      FloatBuffer (.copyTo x ^FloatBuffer target)
+      DoubleBuffer (.copyTo x ^DoubleBuffer target)
+      (args/expected op "a primitive array or a buffer to fill" target))))

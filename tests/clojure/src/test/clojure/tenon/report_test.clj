@@ -1,0 +1,25 @@
+(ns tenon.report-test
+  (:require [clojure.string :as str]
+            [clojure.test :refer [deftest is]]
+            [tenon.checks :refer [refuses]]
+            [tenon.core :as t])
+  (:import (java.io File)))
+
+(deftest the-doctor-prints-and-gives-data
+  (let [{:keys [schema findings native]} (t/doctor-data)
+        text (with-out-str (is (nil? (t/doctor))))]
+    (is (= 1 schema))
+    (is (vector? findings))
+    (is (str/includes? text (:path native)))
+    (doseq [finding findings]
+      (is (str/includes? text (:code finding))))))
+
+(deftest explains-another-library
+  (let [file (doto (File/createTempFile "libother" ".so") (spit "not a library"))]
+    (try
+      (let [failure (try (System/load (str file)) (catch UnsatisfiedLinkError error error))]
+        (doseq [subject [failure (ex-info "wrapped" {} failure) file (str file)]]
+          (is (= ["FILE_DAMAGED"] (map :code (:findings (t/explain-data subject)))))
+          (is (str/includes? (with-out-str (t/explain subject)) "[FILE_DAMAGED]"))))
+      (finally (.delete file))))
+  (refuses (t/explain nil) #"explain: needs a throwable, or a library's path, not nil"))

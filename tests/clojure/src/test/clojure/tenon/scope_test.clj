@@ -1,0 +1,95 @@
+(ns tenon.scope-test
+  (:require [clojure.test :refer [are deftest is]]
+            [tenon.checks :refer [about gives refuses]]
+            [tenon.core :as t])
+  (:import (java.util ArrayList HashMap Optional)))
+
+(defrecord Layer [weight])
+
+(deftest with-scope-keeps-what-it-returns-and-frees-the-rest
+  (are [wrap unwrap] (let [temporary (volatile! nil)
+                           result (t/with-scope
+                                    (vreset! temporary (t/tensor 1))
+                                    (wrap (t/+ @temporary 1)))]
+                       (and (t/closed? @temporary) (= 2 (t/item (unwrap result)))))
+    identity identity
+    (fn [x] {:a [#{(list x)}]}) (comp ffirst first :a)
+    (fn [x] {x :key}) ffirst
+    ->Layer :weight
+    (fn [x] (with-meta [] {:x x})) (comp :x meta)
+    (fn [x] (HashMap. {:a (ArrayList. [x])})) (comp first :a)
+    (fn [x] (into-array [x])) first
+    (fn [x] (Optional/of x)) #(.get %)
+    atom deref
+    reduced deref
+    (fn [x] (delay (t/* x 1))) deref
+    (fn [x] (map #(map (partial t/* x) [%]) [1])) ffirst
+    (fn [x] (nth (iterate vector x) 100000)) #(nth (iterate first %) 100000)
+    (fn [x] (let [ring (atom nil)] (reset! ring [x ring]) ring)) (comp first deref)))
+
+(deftest scopes-nest
+  (let [outside (t/tensor 1)
+        [kept detached] (map volatile! [nil nil])]
+    (t/with-scope
+      (vreset! kept (t/with-scope (vreset! detached (t/detach! {:x (t/tensor 3)})) (t/tensor 2)))
+      (is (identical? outside (t/with-scope outside)))
+      (is (not (t/closed? @kept))))
+    (is (= [false true false] (map t/closed? [outside @kept (:x @detached)])))))
+
+(deftest a-failure-frees-everything
+  (let [made (volatile! nil)]
+    (is (thrown? ArithmeticException (t/with-scope (vreset! made (t/tensor 1)) (/ 1 0))))
+    (is (t/closed? @made))
+    (refuses (t/with-scope (iterate t/exp 1)) #"with-scope: can't realise an endless sequence")))
+
+(deftest closing
+  (let [x (t/tensor [1 2])
+        view (t/get x 0)]
+    (t/close! {:x [x x]})
+    (is (thrown? IllegalStateException (t/+ x 1)))
+    (gives view 1)))
+
+(deftest lazy-data-keeps-its-tensors
+  (let [rows (map t/tensor [[1] [2]])]
+    (gives (t/tensor rows) [[1] [2]] rows [[1] [2]])))
+
+(deftest arithmetic-and-printing-leave-no-temporaries
+  (t/with-scope
+    (let [x (t/zeros [40 40])
+          live #(:live-tensors (t/memory))
+          before (live)
+          results [(t/+ 1 2 x [1] x) (t/< 0 x 1 2) (t/tensor [[1] [2]] {:shape [2] :device :cpu})]]
+      (pr-str x)
+      (is (<= (live) (+ before (count results)))))))
+
+(deftest loop-frees-each-step
+  (let [start (t/tensor 1.0)
+        made (atom [])
+        root (t/loop [x start, step 0]
+               (is (every? t/closed? (butlast @made)))
+               (if (< step 6)
+                 (let [sum (t/+ x (t// 2 x))]
+                   (swap! made conj sum (t// sum 2))
+                   (recur (peek @made) (inc step)))
+                 x))]
+    (about root (Math/sqrt 2) start 1)))
+
+(deftest loop-destructures-and-realises
+  (gives
+   (t/loop [{:keys [n] [a b] :pair} {:n 3 :pair [(t/tensor 0) (t/tensor 1)]}
+            [total] [(t/+ a b)]]
+     (if (zero? n)
+       [a b total]
+       (recur {:n (dec n) :pair (map t/+ [b a] [0 b])} [(t/+ total b)])))
+   [2 3 5]))
+
+(deftest loop-keeps-a-growing-history
+  (let [history (t/loop [history [] step 0]
+                  (if (< step 3000) (recur (conj history (t/+ step 1)) (inc step)) history))]
+    (is (= (range 1 3001) (map t/item history)))))
+
+(deftest an-interrupt-ends-a-loop
+  (is (thrown? InterruptedException
+               (t/loop [step 0]
+                 (when (= step 2) (.interrupt (Thread/currentThread)))
+                 (when (< step 5) (recur (inc step)))))))
