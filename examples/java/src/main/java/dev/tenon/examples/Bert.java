@@ -6,6 +6,7 @@ import dev.tenon.Nn;
 import dev.tenon.Scope;
 import dev.tenon.Tensor;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,13 +15,15 @@ import java.util.List;
  * A BERT encoder, safe to share between threads. Its weights last as long as the scope in which it
  * was made or, outside any scope, until it is collected.
  */
-public final class Bert {
+public final class Bert implements Serializable {
+  private static final long serialVersionUID = 1;
+
   private final int heads;
   private final double epsilon;
   private final Tensor words;
   private final Tensor positions;
   private final Affine embeddingNorm;
-  private final List<Layer> layers = new ArrayList<>();
+  private final ArrayList<Layer> layers = new ArrayList<>();
 
   /** Reads config.json and model.safetensors from a folder. */
   public Bert(Path modelFolder, Device device) throws IOException {
@@ -49,6 +52,11 @@ public final class Bert {
     if (words.size(1) % heads != 0) {
       throw config.wrong("num_attention_heads", "a divisor of " + words.size(1));
     }
+  }
+
+  /** Returns the device of the weights, which in a deserialized copy is the CPU. */
+  public Device device() {
+    return words.device();
   }
 
   /** Returns how many token ids the model knows. */
@@ -105,7 +113,9 @@ public final class Bert {
     return Nn.linear(x, dense.weight, dense.bias);
   }
 
-  private static final class Layer {
+  private static final class Layer implements Serializable {
+    private static final long serialVersionUID = 1;
+
     final Affine queryKeyValue;
     final Affine attentionOutput;
     final Affine attentionNorm;
@@ -125,7 +135,9 @@ public final class Bert {
     }
   }
 
-  private static final class Affine {
+  private static final class Affine implements Serializable {
+    private static final long serialVersionUID = 1;
+
     final Tensor weight;
     final Tensor bias;
 

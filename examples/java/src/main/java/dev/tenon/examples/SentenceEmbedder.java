@@ -7,6 +7,7 @@ import dev.tenon.Linalg;
 import dev.tenon.Scope;
 import dev.tenon.Tensor;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,17 +19,16 @@ import java.util.stream.IntStream;
  * Turns sentences into unit vectors, as sentence-transformers does: the mean of BERT's token
  * vectors, normalised. Safe to share between threads; its weights last as {@link Bert}'s do.
  */
-public final class SentenceEmbedder {
+public final class SentenceEmbedder implements Serializable {
+  private static final long serialVersionUID = 1;
   private static final int SENTENCE_TOKENS = 256;
   private static final int BATCH_TOKENS = 2048;
 
-  private final Device device;
   private final Bert bert;
   private final WordPiece tokenizer;
 
   /** Reads config.json, model.safetensors and vocab.txt from a folder. */
   public SentenceEmbedder(Path modelFolder, Device device) throws IOException {
-    this.device = device;
     bert = new Bert(modelFolder, device);
     tokenizer = new WordPiece(modelFolder.resolve("vocab.txt"), bert.vocabularySize());
   }
@@ -70,8 +70,8 @@ public final class SentenceEmbedder {
       ids[row] = Arrays.copyOf(longestFirst[row], length);
       Arrays.fill(present[row], 0, longestFirst[row].length, true);
     }
-    Tensor mask = Tensor.fromNested(present).to(device);
-    Tensor vectors = bert.encode(Tensor.fromNested(ids).to(device), mask);
+    Tensor mask = Tensor.fromNested(present).to(bert.device());
+    Tensor vectors = bert.encode(Tensor.fromNested(ids).to(bert.device()), mask);
 
     // Once normalised, the sum is the same as the mean.
     Tensor sums = vectors.multiply(mask.astype(DType.FLOAT32).expandDims(-1)).sum(1);

@@ -1,12 +1,12 @@
 package dev.tenon.examples;
 
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
  * BERT's tokenizer, as Hugging Face's {@code tokenizers} runs it, but for some 340 rare marks and
  * signs on which their versions of Unicode differ. Safe to share between threads.
  */
-public final class WordPiece {
+public final class WordPiece implements Serializable {
+  private static final long serialVersionUID = 1;
   private static final int LONGEST_WORD = 100;
   private static final Pattern SPECIAL = Pattern.compile("\\[(PAD|UNK|CLS|SEP|MASK)\\]");
   private static final Pattern INVISIBLE =
@@ -29,7 +30,7 @@ public final class WordPiece {
   private static final Pattern WORD =
       Pattern.compile("[" + ALONE + "]|[^" + ALONE + "\\p{IsWhite_Space}]++");
 
-  private final Map<String, Integer> ids = new HashMap<>();
+  private final HashMap<String, Integer> ids = new HashMap<>();
   private final boolean uncased;
   private final int first;
   private final int last;
