@@ -235,8 +235,8 @@
           x))
 
   The bindings are searched as the result of `with-scope` is, so lazy sequences in them are
-  realised. Take a long stream of input from an iterator or by a counter instead. Bindings that
-  hold thousands of items are searched only every few steps.
+  realised; those with thousands of items are searched only every few steps. For a long stream of
+  input, count the steps, and make each one's tensors within it.
 
   Interrupting the thread ends the loop with an InterruptedException."
   [bindings & body]

@@ -14,12 +14,14 @@
    (pr-str (t/tensor [[0.1 2]] {:dtype :float32}))
    "#tenon/tensor {:dtype :float32, :shape [1 2], :data [[0.1 2.0]]}"
    (pr-str {:x (t/tensor true)}) "{:x #tenon/tensor {:dtype :bool, :shape [], :data true}}"
-   (pretty (t/reshape (t/arange 1000 1016) [2 8]))
-   ["#tenon/tensor {:dtype :int64,"
-    "               :shape [2 8],"
-    "               :data"
-    "               [[1000 1001 1002 1003 1004 1005 1006 1007]"
-    "                [1008 1009 1010 1011 1012 1013 1014 1015]]}"]))
+   (pretty (t/tensor [1 2])) ["#tenon/tensor {:dtype :int64, :shape [2], :data [1 2]}"]
+   (pretty (t/reshape (t/arange 1000 1028) [2 14]))
+   ["#tenon/tensor"
+    "{:dtype :int64, :shape [2 14],"
+    " :data [[1000 1001 1002 1003 1004 1005 1006 1007 1008 1009 1010 1011"
+    "         1012 1013]"
+    "        [1014 1015 1016 1017 1018 1019 1020 1021 1022 1023 1024 1025"
+    "         1026 1027]]}"]))
 
 (deftest what-prints-whole-reads-back
   (doseq [x [(t/tensor [0.1 ##Inf -0.0 3.4e38] {:dtype :float32})

@@ -124,7 +124,7 @@
 (defn- realise
   "Realises lazy rows, so that the tensors in them belong to the caller's scope."
   [value]
-  (when (row? value)
+  (when (or (seq? value) (vector? value))
     (run! realise value)))
 
 (defn tensor

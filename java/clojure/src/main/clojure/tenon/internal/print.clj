@@ -1,6 +1,7 @@
 (ns ^:no-doc tenon.internal.print
   "Prints a tensor as the literal #tenon/tensor, with only the edges of a large one."
   (:require [clojure.pprint :as pprint]
+            [clojure.string :as str]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data])
   (:import (dev.tenon DType NativeLoadError Scope Tensor)
@@ -64,6 +65,29 @@
   (binding [*print-dup* false *print-length* nil *print-level* nil]
     (print-method (fields x whole) out)))
 
+(defn- lay-out
+  "Writes rows one below another, with as many elements on a line as fit."
+  [rows]
+  (if (vector? rows)
+    (pprint/pprint-logical-block
+     :prefix "[" :suffix "]"
+     (doseq [[position row] (map-indexed vector rows)]
+       (when (pos? position)
+         (print " ")
+         (pprint/pprint-newline (if (vector? (first rows)) :linear :fill)))
+       (lay-out row)))
+    (pr rows)))
+
 (defmethod pprint/simple-dispatch Tensor [x]
-  (.write ^Writer *out* "#tenon/tensor ")
-  (pprint/write-out (summary x)))
+  (let [{:keys [data] :as all} (summary x)]
+    (pprint/pprint-logical-block
+     (print "#tenon/tensor ")
+     (pprint/pprint-newline :linear)
+     (pprint/pprint-logical-block
+      :prefix "{" :suffix "}"
+      (print (str/join ", " (for [[field value] (dissoc all :data)] (pr-str field value))))
+      (when (some? data)
+        (print ", ")
+        (pprint/pprint-newline :linear)
+        (print ":data ")
+        (lay-out data))))))
