@@ -1,0 +1,2 @@
+import dev.tenon.*;
+import static dev.tenon.DType.*;
