@@ -56,6 +56,15 @@ public final class Tools {
     return Child.command(provision("python-torch"));
   }
 
+  /** The folder of a model that tests/models/python/model_cache.py knows. */
+  public static Path model(String name) {
+    Child download =
+        pythonWithModels()
+            .env("PYTHONPATH", Packaged.root().resolve("gradle/tools"))
+            .args(Packaged.root().resolve("tests/models/python/model_cache.py"), name);
+    return Path.of(download.run().expectSuccess().out().strip());
+  }
+
   /** The home folder of a JDK of this major version. */
   public static Path jdk(int version) {
     return provision("jdk", Integer.toString(version));
