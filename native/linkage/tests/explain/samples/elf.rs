@@ -158,8 +158,8 @@ impl Elf {
         let (symbols, versions) = self.symbols();
         let (count, [_, for_address, for_tls]) = (symbols.len(), self.processor());
         let slots = area.add(&vec![0; 8 * count]);
-        // One bucket, whose chain runs down through all the symbols.
-        let mut chains = record![1 => u32, count => u32, count - 1 => u32];
+        // One bucket with all the symbols, exports first: musl stops at the first of a name.
+        let mut chains = record![1 => u32, count => u32, 1 % count => u32];
         let (mut table, mut numbers, mut relocations) = (Vec::new(), Vec::new(), Vec::new());
         for (index, Symbol { name, version, is_weak, is_defined }) in
             symbols.into_iter().enumerate()
@@ -174,7 +174,7 @@ impl Elf {
             table.extend(record![strings.add_text(name) => u32, kind => u16, section => u16,
                 value => u64, 0 => u64]);
             numbers.extend(record![version => u16]);
-            chains.extend(record![index.saturating_sub(1) => u32]);
+            chains.extend(record![if index == 0 { 0 } else { (index + 1) % count } => u32]);
             if !is_defined && (index > 0 || self.static_tls > 0) {
                 let kind = if index == 0 { for_tls } else { for_address };
                 relocations.extend(record![slot => u64, kind => u32, index => u32, 0 => u64]);
