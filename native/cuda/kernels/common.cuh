@@ -97,6 +97,19 @@ template <class T, class Combine> INLINE T across_lanes(T value, int lanes, Comb
 
 template <class T> INLINE T infinity() { return T(__int_as_float(0x7F800000)); }
 
+// A sum that keeps what each addition rounds away, so that its error doesn't grow with its length.
+template <class T> struct CompensatedSum {
+  T total = 0, lost = 0;
+
+  INLINE void add(T term) {
+    T corrected = term + lost, next = total + corrected;
+    lost = fabs(next) < infinity<T>() ? (total - next) + corrected : T(0);
+    total = next;
+  }
+
+  INLINE T value() const { return total + lost; }
+};
+
 // Unlike `max` and `min`, these let NaN win.
 template <class T> INLINE T greater_of(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE T lesser_of(T a, T b) { return a < b || a != a ? a : b; }

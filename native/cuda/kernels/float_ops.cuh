@@ -118,13 +118,26 @@ INLINE f32 next_after(f32 x, f32 y, int dtype) {
   return from_half(to_half(x, dtype) + ((x < y) == (x > 0) ? 1 : -1), dtype);
 }
 
+// CUDA's functions are off by a unit or two, which next to the greatest number decides on infinity.
+template <class T> INLINE T hypotenuse(T x, T y) {
+  T longer = fmax(fabs(x), fabs(y)), shorter = fmin(fabs(x), fabs(y));
+  return shorter < longer * T(sizeof(T) == 4 ? 0x1p-13 : 0x1p-27) ? longer : hypot(x, y);
+}
+
+__noinline__ f64 power(f64 x, f64 y) { return pow(x, y); }
+
+INLINE f32 power(f32 x, f32 y) {
+  f32 result = pow(x, y);
+  return fabs(result) > 0x1.fffp127f ? f32(power(f64(x), f64(y))) : result;
+}
+
 template <class T> __noinline__ T long_binary(int op, T x, T y, int dtype) {
   switch (op) {
     case FloorDivide:
     case Remainder: return floored(op == Remainder, x, y);
-    case Pow: return pow(x, y);
+    case Pow: return y == 2 ? x * x : power(x, y);
     case Atan2: return atan2(x, y);
-    case Hypot: return hypot(x, y);
+    case Hypot: return hypotenuse(x, y);
     case LogAddExp:
       return x == y ? x + T(0.69314718055994531) : greater_of(x, y) + log1p(exp(-fabs(x - y)));
     case NextAfter: return next_after(x, y, dtype);

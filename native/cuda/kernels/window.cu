@@ -85,14 +85,14 @@ template <class T> INLINE void max_pool(i64 count, const Window& w, T* out, cons
 template <class T>
 INLINE void average_pool(i64 count, const Window& w, T* out, const T* in, bool count_padding) {
   FOR_EACH_WINDOW(index, count) {
-    T sum = 0;
+    CompensatedSum<T> sum;
     i64 divisor = 0;
     w.each(y, x, [&](i64 offset, i64, i64 row, i64 column) {
-      if (offset >= 0) sum += in[plane * w.plane() + offset];
+      if (offset >= 0) sum.add(in[plane * w.plane() + offset]);
       bool padded = row < w.down.input + w.down.padding && column < w.across.input + w.across.padding;
       divisor += count_padding ? padded : offset >= 0;
     });
-    out[index] = sum / divisor;
+    out[index] = sum.value() / divisor;
   }
 }
 
