@@ -25,7 +25,15 @@ struct Slot {
     /// Never 0, so no id is.
     generation: u32,
     tensor: Option<Tensor>,
+    /// A bit for each other shard that may hold an alias of the tensor.
+    hosts: u32,
 }
+
+/// An alias of another shard's tensor, with its id. Threads that share an operand would otherwise
+/// contend for its slot and its count of references.
+type Guest = Mutex<Option<(i64, Tensor)>>;
+const GUESTS: usize = 16;
+const _: () = assert!(STRIPES <= u32::BITS as usize);
 
 struct Vacancies {
     freed: Vec<u32>,
@@ -37,12 +45,14 @@ struct Vacancies {
 struct Shard {
     vacancies: Mutex<Vacancies>,
     segments: [OnceLock<Vec<Mutex<Slot>>>; SEGMENTS],
+    guests: [Guest; GUESTS],
 }
 
 static SHARDS: [Shard; STRIPES] = [const {
     Shard {
         vacancies: Mutex::new(Vacancies { freed: Vec::new(), fresh: 0 }),
         segments: [const { OnceLock::new() }; SEGMENTS],
+        guests: [const { Mutex::new(None) }; GUESTS],
     }
 }; STRIPES];
 
@@ -57,7 +67,23 @@ fn locate(index: u32) -> (usize, usize) {
     ((shifted / FIRST_SEGMENT).ilog2() as usize, shifted - (1 << shifted.ilog2()))
 }
 
+impl Slot {
+    /// Drops the aliases of this slot's tensor. The slot's lock is always taken before a guest's.
+    #[inline]
+    fn recall(&mut self, id: i64) {
+        while self.hosts != 0 {
+            let host = &SHARDS[self.hosts.trailing_zeros() as usize];
+            lock(host.guest(id)).take_if(|(guest, _)| *guest == id);
+            self.hosts &= self.hosts - 1;
+        }
+    }
+}
+
 impl Shard {
+    fn guest(&self, id: i64) -> &Guest {
+        &self.guests[id as usize % GUESTS]
+    }
+
     fn slot(&self, index: u32) -> Option<&Mutex<Slot>> {
         let (segment, place) = locate(index);
         self.segments.get(segment)?.get()?.get(place)
@@ -75,7 +101,7 @@ impl Shard {
             vacancies.freed.try_reserve_exact(2 * size).ok()?;
             // A random start keeps an id that was smuggled in from another process stale here.
             let generation = RandomState::new().hash_one(segment) as u32 | 1;
-            slots.resize_with(size, || Mutex::new(Slot { generation, tensor: None }));
+            slots.resize_with(size, || Mutex::new(Slot { generation, tensor: None, hosts: 0 }));
             self.segments.get(segment)?.get_or_init(|| slots);
         }
         vacancies.fresh += 1;
@@ -83,11 +109,15 @@ impl Shard {
     }
 }
 
-/// The locked slot of a live id, with its shard and its index.
 #[inline]
+fn shard_of(id: i64) -> usize {
+    (id >> INDEX_BITS) as usize % STRIPES
+}
+
+/// The locked slot of a live id, with its shard and its index.
+#[inline(always)]
 fn find(id: i64) -> Option<(MutexGuard<'static, Slot>, &'static Shard, u32)> {
-    let (shard, index) =
-        (&SHARDS[(id >> INDEX_BITS) as usize % STRIPES], id as u32 % (1 << INDEX_BITS));
+    let (shard, index) = (&SHARDS[shard_of(id)], id as u32 % (1 << INDEX_BITS));
     let slot = lock(shard.slot(index)?);
     (i64::from(slot.generation) == id >> PLACE_BITS && slot.tensor.is_some())
         .then_some((slot, shard, index))
@@ -109,6 +139,7 @@ pub fn insert(tensor: Tensor) -> Result<i64> {
 pub fn remove(id: i64) {
     let Some((mut slot, shard, index)) = find(id) else { return };
     slot.generation = slot.generation.wrapping_add(1).max(1);
+    slot.recall(id);
     let tensor = slot.tensor.take();
     drop(slot);
     lock(&shard.vacancies).freed.push(index);
@@ -118,12 +149,29 @@ pub fn remove(id: i64) {
 /// The operand of an op. `op` gives its name, for the message if the tensor is null or closed.
 #[inline]
 pub fn operand<'a>(id: i64, op: impl FnOnce() -> &'a str) -> Result<Tensor> {
-    find(id).and_then(|(slot, ..)| slot.tensor.clone()).ok_or_else(|| missing(id, op()))
+    get(id).ok_or_else(|| missing(id, op()))
+}
+
+fn get(id: i64) -> Option<Tensor> {
+    let own = stripe();
+    if shard_of(id) == own {
+        return find(id)?.0.tensor.clone();
+    }
+    let guest = SHARDS[own].guest(id);
+    if let Some((_, alias)) = lock(guest).as_ref().filter(|(guest, _)| *guest == id) {
+        return Some(alias.clone());
+    }
+    let (mut slot, ..) = find(id)?;
+    let alias = slot.tensor.as_ref()?.alias();
+    slot.hosts |= 1 << own;
+    *lock(guest) = Some((id, alias.clone()));
+    Some(alias)
 }
 
 /// Calls `body` with a tensor that only its creator knows of, and that it may therefore write.
 pub fn with_draft<T>(id: i64, body: impl FnOnce(&mut Tensor) -> Result<T>) -> Result<T> {
     let (mut slot, ..) = find(id).ok_or_else(|| missing(id, ""))?;
+    slot.recall(id);
     body(slot.tensor.as_mut().ok_or_else(|| missing(id, ""))?)
 }
 

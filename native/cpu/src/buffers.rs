@@ -7,7 +7,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use memmap2::MmapMut;
-use smallvec::SmallVec;
 
 /// Smaller blocks come from the system's allocator, which has no lock for threads to meet at.
 const POOLED_FROM: usize = 16 << 10;
@@ -24,18 +23,28 @@ pub struct Block {
     len: usize,
 }
 
+#[repr(u64)] // An aligned tag keeps moves of it to whole words.
 enum Memory {
-    Small(SmallVec<[u64; 8]>),
+    Tiny([u64; TINY / 8]),
+    Small(Vec<u64>),
     /// `None` only while the block is dropped.
     Mapped(Option<MmapMut>),
 }
 
+/// Up to this many bytes lie within the block itself.
+pub const TINY: usize = 64;
+
 impl Block {
+    #[inline(always)]
+    pub fn tiny(len: usize) -> Self {
+        Self { memory: Memory::Tiny([0; TINY / 8]), len }
+    }
+
     /// `room` says how much may stay pooled beside this block. `None` if the system refuses.
     #[inline]
     pub fn new(len: usize, room: impl FnOnce() -> usize) -> Option<Self> {
         let memory = if len < POOLED_FROM {
-            Memory::Small(SmallVec::from_elem(0, len.div_ceil(8)))
+            Memory::Small(vec![0; len.div_ceil(8)])
         } else {
             Memory::Mapped(Some(take(size_class(len), room)?))
         };
@@ -49,6 +58,7 @@ impl Deref for Block {
     #[inline]
     fn deref(&self) -> &[u8] {
         match &self.memory {
+            Memory::Tiny(words) => &bytemuck::cast_slice(words)[..self.len],
             Memory::Small(words) => &bytemuck::cast_slice(words)[..self.len],
             Memory::Mapped(map) => map.as_ref().map_or(&[], |map| &map[..self.len]),
         }
@@ -59,6 +69,7 @@ impl DerefMut for Block {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
         match &mut self.memory {
+            Memory::Tiny(words) => &mut bytemuck::cast_slice_mut(words)[..self.len],
             Memory::Small(words) => &mut bytemuck::cast_slice_mut(words)[..self.len],
             Memory::Mapped(map) => map.as_mut().map_or(&mut [], |map| &mut map[..self.len]),
         }

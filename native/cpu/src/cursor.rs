@@ -114,6 +114,11 @@ pub fn read_run<T: Copy>(source: &[T], start: usize, stride: isize, out: &mut [T
     match stride {
         1 if out.len() > 4 => out.copy_from_slice(&source[start..][..out.len()]),
         0 => out.fill(source[start]),
+        2 if out.len() > 8 => {
+            let (last, rest) = (out.len() - 1, source[start..].as_chunks::<2>().0);
+            out[..last].iter_mut().zip(&rest[..last]).for_each(|(slot, pair)| *slot = pair[0]);
+            out[last] = source[start + 2 * last];
+        }
         -1 => {
             let run = source[start + 1 - out.len()..=start].iter().rev();
             out.iter_mut().zip(run).for_each(|(slot, &value)| *slot = value);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tenon_tensor::{Output, Result, Tensor};
+use tenon_tensor::{DType, Output, Result, Tensor};
 
 use crate::loops::{self, Loop};
 use crate::reader::{Reader, space};
@@ -13,16 +13,27 @@ pub fn map<const N: usize>(inputs: [&Tensor; N], out: &mut Output, each: Loop) -
     let work = each.cost * inputs[0].dtype().size().max(width).div_ceil(4);
     let target = storage::bytes_mut(out.storage);
     if !each.widens && inputs.iter().all(|input| input.layout().is_contiguous()) {
-        let sources = inputs.map(|input| {
-            let width = input.dtype().size();
-            (&storage::bytes(input.storage())[input.layout().offset() * width..], width)
-        });
         return threads::for_chunks(target, width, work, |first, chunk| {
-            let count = chunk.len() / width;
-            (each.body)(&sources.map(|(all, width)| &all[first * width..][..count * width]), chunk);
+            let (count, mut sources) = (chunk.len() >> width.ilog2(), [&[][..]; N]);
+            for (source, input) in sources.iter_mut().zip(inputs) {
+                let (start, width) = (input.layout().offset() + first, input.dtype().size());
+                *source = &storage::bytes(input.storage())[start * width..][..count * width];
+            }
+            (each.body)(&sources, chunk);
             Ok(())
         });
     }
+    map_strided(inputs, (target, dtype), each, work)
+}
+
+#[inline(never)]
+fn map_strided<const N: usize>(
+    inputs: [&Tensor; N],
+    (target, dtype): (&mut [u8], DType),
+    each: Loop,
+    work: usize,
+) -> Result<()> {
+    let width = dtype.size();
     let mut operands = inputs.map(Cow::Borrowed);
     for operand in operands.iter_mut().filter(|operand| copy::reads_against_the_grain(operand)) {
         *operand = Cow::Owned(operand.copy()?);

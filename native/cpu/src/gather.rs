@@ -5,6 +5,7 @@ use tenon_tensor::{Layout, Output, Result, Strides, Tensor};
 
 use crate::cursor::{Cursor, read_run, step};
 use crate::reader::{BLOCK, Reader};
+use crate::simd::prefetch;
 use crate::storage::{self, with_real, with_word};
 use crate::threads;
 
@@ -33,7 +34,12 @@ pub fn gather(axis: usize, x: &Tensor, indices: &Tensor, out: &mut Output) -> Re
     let walk = Cursor::new(indices.shape(), [&indexed.other_strides, indices.layout().strides()]);
     let (origins, [from_step, index_step]) =
         ([x, indices].map(|t| t.layout().offset()), walk.steps());
-    let (indices, work) = (storage::whole::<i64>(indices), if index_step == 0 { 2 } else { 10 });
+    let indices = storage::whole::<i64>(indices);
+    if [from_step, index_step] == [1, 0] {
+        let target = storage::bytes_mut(out.storage);
+        return gather_rows(x, &indexed, indices, (&walk, origins), target);
+    }
+    let work = if index_step == 0 { 2 } else { 10 };
     with_word!(out.dtype.size(), W => {
         let source = storage::whole::<W>(x);
         threads::for_chunks(storage::target::<W>(out), 1, work, |first, mut chunk| {
@@ -48,6 +54,40 @@ pub fn gather(axis: usize, x: &Tensor, indices: &Tensor, out: &mut Output) -> Re
             });
             Ok(())
         })
+    })
+}
+
+/// Each index picks a contiguous row. The next few are asked for early, as they may lie anywhere.
+fn gather_rows(
+    x: &Tensor,
+    indexed: &Indexed,
+    indices: &[i64],
+    (walk, origins): (&Cursor<2>, [usize; 2]),
+    target: &mut [u8],
+) -> Result<()> {
+    const AHEAD: usize = 8;
+    let (source, width) = (storage::bytes(x.storage()), x.dtype().size());
+    let (shape, strides) = walk.axes();
+    let (last, length) = (shape.len() - 1, walk.run() * width);
+    let rows = Cursor::new(&shape[..last], strides.each_ref().map(|all| &all[..last]));
+    let [from_step, index_step] = rows.steps();
+    threads::for_chunks(target, length, length / 2 + 64, |first, chunk| {
+        let mut out = chunk.chunks_exact_mut(length);
+        rows.clone().at(origins, first).for_runs(out.len(), |[from, at], run| {
+            let row = |i: usize| {
+                let start =
+                    indexed.offset(step(from, i, from_step), indices[step(at, i, index_step)]);
+                &source[start * width..][..length]
+            };
+            for (i, out) in (0..run).zip(&mut out) {
+                let later = row((i + AHEAD).min(run - 1));
+                (0..length.min(256) + 63)
+                    .step_by(64)
+                    .for_each(|byte| prefetch(later.as_ptr().wrapping_add(byte)));
+                out.copy_from_slice(row(i));
+            }
+        });
+        Ok(())
     })
 }
 

@@ -1,6 +1,8 @@
 //! Folds over a slice in independent lanes, which the compiler turns into vector code. The order is
 //! fixed, so the result is the same at every SIMD level.
 
+use tenon_tensor::Element;
+
 /// `combine`s `map` of each element, starting each lane from `identity`.
 #[inline(always)]
 pub fn fold<T: Copy, A: Copy>(
@@ -9,18 +11,22 @@ pub fn fold<T: Copy, A: Copy>(
     map: impl Fn(T) -> A,
     combine: impl Fn(A, A) -> A,
 ) -> A {
-    let (long, rest) = values.as_chunks::<32>();
+    // Four far-apart streams keep more reads from memory in flight than one does.
+    let (long, rest) = values.split_at(values.len() / 128 * 128);
     let (short, rest) = rest.as_chunks::<8>();
     let mut narrow = [identity; 8];
     if !long.is_empty() {
+        let (chunks, count) = (long.as_chunks::<32>().0, long.len() / 128);
+        let pairs = |i: usize| chunks[i * count..].iter().zip(&chunks[(i + 1) * count..]);
         let mut wide = [identity; 32];
-        for chunk in long {
+        for ((a, b), (c, d)) in pairs(0).zip(pairs(2)) {
             for lane in 0..32 {
-                wide[lane] = combine(wide[lane], map(chunk[lane]));
+                let low = combine(map(a[lane]), map(b[lane]));
+                wide[lane] = combine(wide[lane], combine(low, combine(map(c[lane]), map(d[lane]))));
             }
         }
         // Without this, the compiler shapes the loop above after the sums below, in short vectors.
-        let wide = std::hint::black_box(wide);
+        std::hint::black_box(&mut wide);
         for lane in 0..8 {
             let (low, high) =
                 (combine(wide[lane], wide[lane + 8]), combine(wide[lane + 16], wide[lane + 24]));
@@ -32,7 +38,8 @@ pub fn fold<T: Copy, A: Copy>(
             narrow[lane] = combine(narrow[lane], map(chunk[lane]));
         }
     }
-    let [a, b, c, d, e, f, g, h] = std::hint::black_box(narrow);
+    std::hint::black_box(&mut narrow);
+    let [a, b, c, d, e, f, g, h] = narrow;
     let mut total =
         combine(combine(combine(a, e), combine(c, g)), combine(combine(b, f), combine(d, h)));
     for &value in rest {
@@ -41,16 +48,41 @@ pub fn fold<T: Copy, A: Copy>(
     total
 }
 
-/// The greater of two, or NaN if either is.
-#[inline(always)]
-#[allow(clippy::eq_op)] // Only NaN differs from itself.
-pub fn greater<T: PartialOrd>(a: T, b: T) -> T {
-    if (a > b) | (a != a) { a } else { b }
+/// The greater and the lesser of two numbers, or NaN if either is one.
+pub trait Ordered: Element {
+    fn greater(self, other: Self) -> Self;
+    fn lesser(self, other: Self) -> Self;
 }
 
-/// The lesser of two, or NaN if either is.
-#[inline(always)]
-#[allow(clippy::eq_op)] // Only NaN differs from itself.
-pub fn lesser<T: PartialOrd>(a: T, b: T) -> T {
-    if (a < b) | (a != a) { a } else { b }
+macro_rules! ordered {
+    ($($integer:ty),*; $($float:ty: $bits:ty),*) => {
+        $(impl Ordered for $integer {
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                self.max(other)
+            }
+
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                self.min(other)
+            }
+        })*
+        // The comparison passes on a NaN in `other`. All bits set make one for `self`, without a
+        // branch or a blend.
+        $(impl Ordered for $float {
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                let best = if self > other { self } else { other };
+                Self::from_bits(best.to_bits() | <$bits>::from(self.is_nan()).wrapping_neg())
+            }
+
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                let best = if self < other { self } else { other };
+                Self::from_bits(best.to_bits() | <$bits>::from(self.is_nan()).wrapping_neg())
+            }
+        })*
+    };
 }
+
+ordered!(i8, i16, i32, i64, u8, u16, u32, u64; f32: u32, f64: u64);

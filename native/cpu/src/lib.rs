@@ -72,7 +72,7 @@ impl Backend for Cpu {
     }
 
     fn allocate(&'static self, bytes: usize) -> Result<Arc<dyn Storage>> {
-        Ok(Arc::new(storage::HostStorage::new(bytes)?))
+        Ok(storage::HostStorage::shared(bytes)?)
     }
 
     fn upload(&self, from: &[u8], to: &mut dyn Storage) -> Result<()> {

@@ -223,23 +223,41 @@ pub fn erf(x: f32, isa: Isa) -> f32 {
     if x.abs() < 1.0 { near } else { far.copysign(x) }
 }
 
+/// As [`polynomial`], in two chains of half the length, for an even number of coefficients.
+#[inline(always)]
+fn split_polynomial<const N: usize>(x: f32, coefficients: [f32; N], isa: Isa) -> f32 {
+    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
+    for pair in (0..N / 2 - 1).rev() {
+        even = Real::mul_add(even, x * x, coefficients[2 * pair], isa);
+        odd = Real::mul_add(odd, x * x, coefficients[2 * pair + 1], isa);
+    }
+    Real::mul_add(odd, x, even, isa)
+}
+
 /// Through the normal distribution's tail, where `1 + erf` would cancel.
 #[inline(always)]
 pub fn gelu(x: f32, isa: Isa) -> f32 {
-    /// `tail(a) * exp(a^2 / 2) / t` in `t = 1 / (1 + 0.3 a)`.
-    const RATIO: [f64; 8] = [
-        0.119632006,
-        0.12071214,
-        0.100175954,
-        0.12769175,
-        -0.052033946,
-        0.2045567,
-        -0.15615839,
-        0.035423722,
+    /// `(log2(tail(a)) + 1) / a`, fitted up to 6. It keeps falling beyond.
+    const SLOPE: [f32; 8] = [
+        -1.1511136,
+        -0.45913103,
+        -0.05273104,
+        0.007397058,
+        -0.0003863595,
+        -8.540363e-5,
+        1.8638833e-5,
+        -1.1371386e-6,
     ];
-    let t = 1.0 / Real::mul_add(x.abs(), 0.3, 1.0, isa);
-    let tail = t * polynomial(t, &RATIO, isa) * exp_flushed(-0.5 * x * x, isa);
-    x * if x < 0.0 { tail } else { 1.0 - tail }
+    /// `2^r / 2` for `|r| <= 1 / 2`.
+    const POWER: [f32; 6] = [0.5, 0.3465735, 0.12011121, 0.027753668, 0.004835759, 0.0006632371];
+    const ROUNDER: f32 = f32::ROUNDER + 127.0;
+    let a = x.abs();
+    let slope = split_polynomial(a, SLOPE, isa);
+    let biased = Real::mul_add(a, slope, ROUNDER, isa);
+    let r = Real::mul_add(a, slope, ROUNDER - biased, isa);
+    let loss = a * f32::from_bits(biased.to_bits() << 23) * split_polynomial(r, POWER, isa);
+    // Times zero, so that minus infinity gives NaN, as in the formula.
+    x * f32::from(x > 0.0) - if a < 10.0 { loss } else { 0.0 }
 }
 
 /// Up to here, [`sine`] is accurate.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tenon_tensor::kernel::{PoolOp, Window};
 use tenon_tensor::{Output, Result, Tensor};
 
-use crate::lanes::greater;
+use crate::lanes::Ordered;
 use crate::math::{Real, number};
 use crate::simd::vectorized;
 use crate::storage::{self, HostStorage, with_real};
@@ -14,9 +14,9 @@ use crate::threads;
 pub fn pool2d(window: Window, op: PoolOp, x: &Tensor, out: &mut Output) -> Result<()> {
     let x = x.contiguous()?;
     with_real!(out.dtype, T => match op {
-        PoolOp::Max => pool::<T>(&window, &x, out, greater, |total, _| total),
-        PoolOp::Average { count_padding } => pool::<T>(&window, &x, out, |a, b| a + b, |total, counts| {
-            total / number::<T>(counts[usize::from(count_padding)] as f64)
+        PoolOp::Max => pool::<T, T>(&window, &x, out, T::greater, |total, _| total),
+        PoolOp::Average { count_padding } => pool::<T, f64>(&window, &x, out, |a, b| a + b, |total, counts| {
+            number(total / counts[usize::from(count_padding)] as f64)
         }),
     })
 }
@@ -29,30 +29,32 @@ fn covered(window: &Window, axis: usize, position: usize, size: usize) -> (Range
     (start.saturating_sub(padding)..(end - padding).min(size), end - start)
 }
 
-/// `finish` gets a window's total, and its number of elements without and with the padding.
-fn pool<T: Real>(
+/// `finish` gets a window's total, which is kept as `A`, and its number of elements without and with the padding.
+fn pool<T: Real, A: Real>(
     window: &Window,
     x: &Tensor,
     out: &mut Output,
-    combine: impl Fn(T, T) -> T + Sync,
-    finish: impl Fn(T, [usize; 2]) -> T + Sync,
+    combine: impl Fn(A, A) -> A + Sync,
+    finish: impl Fn(A, [usize; 2]) -> T + Sync,
 ) -> Result<()> {
     let (images, [height, width]) = (storage::run_of::<T>(x)?, [2, 3].map(|axis| x.shape()[axis]));
     let [out_height, out_width] = [2, 3].map(|axis| out.layout.shape()[axis]);
     let work = width.saturating_mul(window.size[0]) + 10 * out_width * window.size[1].min(width);
     threads::for_chunks(storage::target::<T>(out), out_width, work, |first, chunk| {
-        let mut space = HostStorage::new(width * size_of::<T>())?;
-        let line = space.elements_mut::<T>();
+        let mut space = HostStorage::new(width * size_of::<A>())?;
+        let line = space.elements_mut::<A>();
         vectorized(
             #[inline(always)]
             |_| {
                 for (row, out) in (first..).zip(chunk.chunks_mut(out_width)) {
                     let plane = &images[row / out_height * height * width..];
                     let (ys, padded_height) = covered(window, 0, row % out_height, height);
-                    line.copy_from_slice(&plane[ys.start * width..][..width]);
+                    for (total, &value) in line.iter_mut().zip(&plane[ys.start * width..]) {
+                        *total = value.cast();
+                    }
                     for y in ys.start + 1..ys.end {
                         for (total, &value) in line.iter_mut().zip(&plane[y * width..]) {
-                            *total = combine(*total, value);
+                            *total = combine(*total, value.cast());
                         }
                     }
                     for (column, slot) in out.iter_mut().enumerate() {

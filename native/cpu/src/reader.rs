@@ -84,6 +84,23 @@ impl<'a> Reader<'a> {
         converted
     }
 
+    /// As [`Self::next`], but into the caller's room.
+    pub fn read_into(&mut self, count: usize, room: &mut [u8]) {
+        match self.conversion.take() {
+            None => copy_runs(self.bytes, self.width, &mut self.cursor, room),
+            Some((convert, width)) => {
+                convert(&[self.next(count)], room);
+                self.conversion = Some((convert, width));
+            }
+        }
+    }
+
+    /// Where a position is, without going there.
+    #[inline]
+    pub fn offset_at(&self, origin: usize, position: usize) -> usize {
+        self.cursor.offsets_at([origin], position)[0]
+    }
+
     fn gather(&mut self, count: usize) {
         let ([offset], [stride]) = (self.cursor.offsets, self.cursor.steps());
         let repeats = stride == 0 && count <= self.cursor.run();
@@ -91,14 +108,20 @@ impl<'a> Reader<'a> {
             return self.cursor.advance(count);
         }
         self.repeated = (offset, if repeats { count } else { 0 });
-        let out = space(&mut self.gathered, count * self.width);
-        with_word!(self.width, W => {
-            let (source, mut out) = (cast_slice::<u8, W>(self.bytes), cast_slice_mut(out));
-            self.cursor.for_runs(count, |[start], run| {
-                read_run(source, start, stride, out.split_off_mut(..run).unwrap_or_default());
-            });
-        })
+        let room = space(&mut self.gathered, count * self.width);
+        copy_runs(self.bytes, self.width, &mut self.cursor, room);
     }
+}
+
+/// Fills `room` with the cursor's next elements.
+fn copy_runs(bytes: &[u8], width: usize, cursor: &mut Cursor<1>, room: &mut [u8]) {
+    let [stride] = cursor.steps();
+    with_word!(width, W => {
+        let (source, mut out) = (cast_slice::<u8, W>(bytes), cast_slice_mut::<u8, W>(room));
+        cursor.for_runs(out.len(), |[start], run| {
+            read_run(source, start, stride, out.split_off_mut(..run).unwrap_or_default());
+        });
+    })
 }
 
 /// The first `len` bytes of `words`, which grows to hold them. Callers keep `len` to a few blocks.

@@ -4,7 +4,7 @@ use tenon_tensor::kernel::Softmax;
 use tenon_tensor::{Output, Result, Tensor};
 
 use crate::math::{self, Real, number};
-use crate::simd::{Isa, vectorized};
+use crate::simd::{Isa, widest};
 use crate::storage::{self, with_real};
 use crate::{lanes, threads};
 
@@ -19,7 +19,7 @@ fn for_rows<T: Real>(
     let x = x.contiguous()?;
     let (source, size) = (storage::run_of::<T>(&x)?, x.shape()[x.rank() - 1]);
     threads::for_chunks(storage::target(out), size, work * (size + 32), |first, chunk| {
-        vectorized(
+        widest(
             #[inline(always)]
             |isa| {
                 for (out, row) in

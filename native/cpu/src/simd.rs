@@ -62,7 +62,8 @@ pub struct Isa {
     pub fma: bool,
 }
 
-/// Runs `body`, compiled for the best level. Mark it and all that it calls `#[inline(always)]`.
+/// Runs `body`, compiled for AVX2 where the CPU has it. Mark it and all that it calls
+/// `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<R>(body: impl FnOnce(Isa) -> R) -> R {
     #[cfg(target_arch = "x86_64")]
@@ -71,17 +72,43 @@ pub fn vectorized<R>(body: impl FnOnce(Isa) -> R) -> R {
         fn avx2<R>(body: impl FnOnce(Isa) -> R) -> R {
             body(Isa { fma: true })
         }
+        if Level::current() >= Level::Avx2 {
+            // SAFETY: the current level is one that this CPU was found to have.
+            return unsafe { avx2(body) };
+        }
+    }
+    body(Isa { fma: cfg!(target_arch = "aarch64") })
+}
+
+/// As [`vectorized`], but also compiled for AVX-512. That repays its size only in loops that are
+/// bound by arithmetic, not by memory.
+#[inline(always)]
+pub fn widest<R>(body: impl FnOnce(Isa) -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
         #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")]
         fn avx512<R>(body: impl FnOnce(Isa) -> R) -> R {
             body(Isa { fma: true })
         }
-        match Level::current() {
+        if Level::current() == Level::Avx512 {
             // SAFETY: the current level is one that this CPU was found to have.
-            Level::Avx2 => return unsafe { avx2(body) },
-            // SAFETY: as above.
-            Level::Avx512 => return unsafe { avx512(body) },
-            Level::Baseline => {}
+            return unsafe { avx512(body) };
         }
     }
-    body(Isa { fma: cfg!(target_arch = "aarch64") })
+    vectorized(body)
+}
+
+/// Asks for the cache line at `address`, which needn't be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
 }

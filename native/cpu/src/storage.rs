@@ -1,11 +1,13 @@
 //! Counted host memory, and typed views of it for the kernels.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 use tenon_tensor::memory::{self, Reservation};
 use tenon_tensor::{Backend, Output, Result, Storage, Tensor};
 
 use crate::Cpu;
-use crate::buffers::Block;
+use crate::buffers::{self, Block};
 
 pub struct HostStorage {
     block: Block,
@@ -13,16 +15,27 @@ pub struct HostStorage {
 }
 
 impl HostStorage {
-    #[inline]
     pub fn new(bytes: usize) -> Result<Self> {
-        let budget = &Cpu::get().budget;
-        let counted = budget.reserve(bytes).inspect_err(|_| crate::buffers::shrink_to(0))?;
+        let counted = reserve(bytes)?;
         Ok(Self { block: scratch(bytes)?, _counted: counted })
+    }
+
+    #[inline]
+    pub fn shared(bytes: usize) -> Result<Arc<Self>> {
+        if bytes > buffers::TINY {
+            return Self::new(bytes).map(Arc::new);
+        }
+        Ok(Arc::new(Self { _counted: reserve(bytes)?, block: Block::tiny(bytes) }))
     }
 
     pub fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.block)
     }
+}
+
+#[inline(always)]
+fn reserve(bytes: usize) -> Result<Reservation> {
+    Cpu::get().budget.reserve(bytes).inspect_err(|_| buffers::shrink_to(0))
 }
 
 /// Memory that isn't counted: for a kernel's working space, where no caller chooses its size.

@@ -2,7 +2,7 @@
 
 use tenon_tensor::{Output, Result, Tensor};
 
-use crate::lanes::{greater, lesser};
+use crate::lanes::Ordered;
 use crate::math::{Real, number};
 use crate::storage::{self, with_real};
 
@@ -22,9 +22,9 @@ pub fn suppress(threshold: f64, boxes: &Tensor, out: &mut Output) -> Result<()> 
     Ok(())
 }
 
-fn intersection_over_union<T: Real>(a: &[T; 4], b: &[T; 4]) -> f64 {
+fn intersection_over_union<T: Real + Ordered>(a: &[T; 4], b: &[T; 4]) -> f64 {
     let area = |[left, top, right, bottom]: [T; 4]| (right - left) * (bottom - top);
-    let overlap = |i: usize| greater(lesser(a[i + 2], b[i + 2]) - greater(a[i], b[i]), number(0.0));
+    let overlap = |i: usize| (a[i + 2].lesser(b[i + 2]) - a[i].greater(b[i])).greater(number(0.0));
     let both = overlap(0) * overlap(1);
     (both / (area(*a) + area(*b) - both)).cast()
 }

@@ -187,6 +187,10 @@ pub fn for_chunks<T: Send>(
     work: usize,
     body: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
 ) -> Result<()> {
+    if out.len().saturating_mul(work) < (2 * TASK_WORK).saturating_mul(unit) {
+        // The usual way for a small op, with no division.
+        return body(0, out);
+    }
     let units = out.len() / unit;
     let tasks = tasks_for(units.saturating_mul(work)).min(units);
     if tasks <= 1 {

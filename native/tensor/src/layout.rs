@@ -16,7 +16,7 @@ const MAX_ELEMENTS: usize = 1 << 59;
 ///
 /// A layout is made compact and then changed only by the methods here, none of which reaches an
 /// element that the original didn't. That is why a view never points outside its storage.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     shape: Shape,
     strides: Strides,
@@ -47,14 +47,24 @@ pub(crate) fn checked_len(shape: &[usize]) -> Result<usize> {
 
 impl Layout {
     /// Row-major, from the start of the storage.
-    #[inline]
     pub fn compact(shape: &[usize]) -> Result<Self> {
         checked_len(shape)?;
-        let mut strides = Strides::from_elem(1, shape.len());
+        let mut layout = Self::default();
+        layout.make_compact(shape);
+        Ok(layout)
+    }
+
+    /// Turns the default layout, which has no axis, into the compact one of a checked shape.
+    #[inline]
+    pub(crate) fn make_compact(&mut self, shape: &[usize]) {
+        for &size in shape {
+            self.shape.push(size);
+            self.strides.push(1);
+        }
+        let strides = &mut self.strides[..];
         for axis in (1..shape.len()).rev() {
             strides[axis - 1] = strides[axis] * shape[axis].max(1) as isize;
         }
-        Ok(Self { shape: Shape::from_slice(shape), strides, offset: 0 })
     }
 
     #[inline]

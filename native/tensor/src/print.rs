@@ -102,7 +102,8 @@ fn words(x: &Tensor) -> Result<Vec<String>> {
         Kind::Unsigned => x.to_vec::<u64>()?.iter().map(u64::to_string).collect(),
         Kind::Float => float_words(&x.to_vec()?, x.dtype()),
     };
-    let width = words.iter().map(String::len).max().unwrap_or(0);
+    let least = if x.dtype() == DType::Bool && x.rank() > 0 { "false".len() } else { 0 };
+    let width = words.iter().map(String::len).fold(least, usize::max);
     Ok(words.iter().map(|word| format!("{word:>width$}")).collect())
 }
 

@@ -5,11 +5,17 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::layout::checked_len;
 use crate::{Backend, DType, Kernel, Layout, Output, Result, Storage, ensure, invalid, transfer};
 
 /// An immutable view of shared storage. Cloning it copies no elements.
+///
+/// It is one pointer, since moving a larger value through each `Result` costs a small op more than
+/// its arithmetic does.
 #[derive(Clone)]
-pub struct Tensor {
+pub struct Tensor(Arc<View>);
+
+struct View {
     storage: Arc<dyn Storage>,
     layout: Layout,
     dtype: DType,
@@ -17,25 +23,27 @@ pub struct Tensor {
 
 impl Tensor {
     /// A compact tensor with unspecified elements, to be written before it is shared.
-    #[inline]
     pub fn allocate(backend: &'static dyn Backend, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let layout = Layout::compact(shape)?;
-        Ok(Self { storage: backend.allocate(layout.len() * dtype.size())?, layout, dtype })
+        let storage = backend.allocate(checked_len(shape)? * dtype.size())?;
+        let mut view = Arc::new(View { storage, layout: Layout::default(), dtype });
+        // In place, for the same reason.
+        Arc::get_mut(&mut view).expect("it is new").layout.make_compact(shape);
+        Ok(Self(view))
     }
 
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.0.dtype
     }
 
     #[inline]
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        &self.0.layout
     }
 
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.layout.shape()
+        self.layout().shape()
     }
 
     #[inline]
@@ -45,17 +53,17 @@ impl Tensor {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.layout.len()
+        self.layout().len()
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.layout.is_empty()
+        self.layout().is_empty()
     }
 
     #[inline]
     pub fn storage(&self) -> &dyn Storage {
-        &*self.storage
+        &*self.0.storage
     }
 
     /// The storage, unless another tensor shares it.
@@ -66,40 +74,52 @@ impl Tensor {
 
     #[inline]
     pub fn backend(&self) -> &'static dyn Backend {
-        self.storage.backend()
+        self.storage().backend()
     }
 
     /// The dtype and the shape, for messages: `float32[2, 3]`.
     pub fn describe(&self) -> String {
-        format!("{}{:?}", self.dtype, self.shape())
+        format!("{}{:?}", self.dtype(), self.shape())
     }
 
     /// `layout` must have been derived from this tensor's own.
-    #[inline]
     pub(crate) fn view(&self, layout: Layout) -> Self {
-        Self { storage: self.storage.clone(), layout, dtype: self.dtype }
+        Self(Arc::new(View { storage: self.0.storage.clone(), layout, dtype: self.dtype() }))
+    }
+
+    /// As a clone, but with a count of references of its own, which other threads don't touch.
+    pub fn alias(&self) -> Self {
+        self.view(self.layout().clone())
     }
 
     /// The same bits under another dtype of the same size.
     pub(crate) fn reinterpret(&self, dtype: DType) -> Self {
-        assert!(dtype.size() == self.dtype.size() && dtype != DType::Bool);
-        Self { dtype, ..self.clone() }
+        assert!(dtype.size() == self.dtype().size() && dtype != DType::Bool);
+        Self(Arc::new(View {
+            storage: self.0.storage.clone(),
+            layout: self.layout().clone(),
+            dtype,
+        }))
     }
 
     /// The same elements in compact storage of their own.
     pub fn copy(&self) -> Result<Self> {
-        self.compute(&Kernel::Copy, &[self], self.dtype, self.shape())
+        self.compute(&Kernel::Copy, &[self], self.dtype(), self.shape())
     }
 
     /// This tensor if its elements are one row-major run, else a copy.
     pub fn contiguous(&self) -> Result<Cow<'_, Self>> {
-        Ok(if self.layout.is_contiguous() { Cow::Borrowed(self) } else { Cow::Owned(self.copy()?) })
+        Ok(if self.layout().is_contiguous() {
+            Cow::Borrowed(self)
+        } else {
+            Cow::Owned(self.copy()?)
+        })
     }
 
     /// This tensor if it has that dtype, else a conversion in which broadcast axes stay broadcast.
     #[inline]
     pub fn cast(&self, dtype: DType) -> Result<Cow<'_, Self>> {
-        if dtype == self.dtype {
+        if dtype == self.dtype() {
             Ok(Cow::Borrowed(self))
         } else {
             self.convert(dtype).map(Cow::Owned)
@@ -107,11 +127,11 @@ impl Tensor {
     }
 
     pub fn into_dtype(self, dtype: DType) -> Result<Self> {
-        if dtype == self.dtype { Ok(self) } else { self.convert(dtype) }
+        if dtype == self.dtype() { Ok(self) } else { self.convert(dtype) }
     }
 
     fn convert(&self, dtype: DType) -> Result<Self> {
-        let distinct = self.view(self.layout.without_repeats());
+        let distinct = self.view(self.layout().without_repeats());
         let converted = self.compute(&Kernel::Cast, &[&distinct], dtype, distinct.shape())?;
         Ok(converted.broadcast(self.shape())?.into_owned())
     }
@@ -121,12 +141,12 @@ impl Tensor {
         if self.shape().iter().eq(shape) {
             return Ok(Cow::Borrowed(self));
         }
-        Ok(Cow::Owned(self.view(self.layout.broadcast(shape)?)))
+        Ok(Cow::Owned(self.view(self.layout().broadcast(shape)?)))
     }
 
     /// A view under `shape` where strides can give one, else a copy.
     pub fn with_shape(&self, shape: &[usize]) -> Result<Self> {
-        match self.layout.reshape(shape)? {
+        match self.layout().reshape(shape)? {
             Some(layout) => Ok(self.view(layout)),
             None => self.copy()?.with_shape(shape),
         }
@@ -134,11 +154,10 @@ impl Tensor {
 
     /// A view of `count` positions of `axis`, from `start`. They must lie within it.
     pub fn narrow(&self, axis: usize, start: usize, count: usize) -> Self {
-        self.view(self.layout.slice(axis, start, count, 1))
+        self.view(self.layout().slice(axis, start, count, 1))
     }
 
     /// Runs a kernel on this tensor's device, into a new tensor.
-    #[inline]
     pub(crate) fn compute(
         &self,
         kernel: &Kernel,
@@ -172,9 +191,9 @@ impl Tensor {
 
     #[inline]
     fn output(&mut self) -> Result<Output<'_>> {
-        let storage = Arc::get_mut(&mut self.storage);
-        let storage = storage.ok_or_else(|| invalid!("a shared tensor can't be written"))?;
-        Ok(Output { storage, layout: &self.layout, dtype: self.dtype })
+        let shared = || invalid!("a shared tensor can't be written");
+        let View { storage, layout, dtype } = Arc::get_mut(&mut self.0).ok_or_else(shared)?;
+        Ok(Output { storage: Arc::get_mut(storage).ok_or_else(shared)?, layout, dtype: *dtype })
     }
 }
 

@@ -4,18 +4,21 @@
 //! rows of `a` past them from where they lie. Tasks never split the depth, so they share nothing,
 //! and the order of each sum is fixed.
 
+mod pack;
 mod tiles;
 
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
+pub use pack::SLACK;
+use pack::pack;
 use tenon_tensor::Result;
 pub use tiles::Number;
 use tiles::{Kernels, MOST_COLUMNS, ROWS, Tile};
 
 use crate::cursor::step;
+use crate::storage;
 use crate::threads::{self, SharedSlice};
-use crate::{storage, transpose};
 
 /// The depth of a block of `b`, and its size, in bytes.
 const DEPTH_BYTES: usize = 2048;
@@ -46,14 +49,22 @@ impl<'a, T> Matrix<'a, T> {
     }
 }
 
-/// Fills a slice with the elements of one row, from a column on.
-pub type RowSource<'a, T> = &'a dyn Fn(usize, usize, &mut [T]);
+/// The patches of an image, as a matrix. Each row starts at an offset of its own, and goes on in
+/// runs of `run` elements, each `pitch` after the last.
+#[derive(Clone, Copy)]
+pub struct Patches<'a, T> {
+    /// With [`SLACK`] more after the last one that is needed.
+    pub elements: &'a [T],
+    pub rows: &'a [usize],
+    pub run: usize,
+    pub pitch: usize,
+}
 
 #[derive(Clone, Copy)]
 pub enum Right<'a, T> {
     /// Its rows or its columns are contiguous.
     Stored(Matrix<'a, T>),
-    Computed(RowSource<'a, T>),
+    Patches(Patches<'a, T>),
 }
 
 #[derive(Clone, Copy)]
@@ -120,7 +131,7 @@ pub fn multiply<T: Number>(
     let (pieces, out) = (count * across * down, SharedSlice::new(out));
     let share = pieces.div_ceil(tasks);
     threads::for_each(pieces.div_ceil(share), &|task| {
-        let mut space = storage::scratch(((depth + 1) * width + ROWS * kernels.columns) * size)?;
+        let mut space = storage::scratch((depth * width + SLACK + ROWS * kernels.columns) * size)?;
         for piece in task * share..pieces.min((task + 1) * share) {
             let (number, row, column) =
                 (piece / (across * down), piece / across % down, piece % across);
@@ -167,9 +178,7 @@ impl<T: Number> Piece<T> {
             return self.rows.clone().for_each(|row| self.dots(product, b, row, c_row(row)));
         }
         let width = self.kernels.columns;
-        let (panels, rest) =
-            space.split_at_mut(self.depth * self.columns.len().next_multiple_of(width));
-        let (edge, line) = rest.split_at_mut(ROWS * width);
+        let (panels, edge) = space.split_at_mut(space.len() - ROWS * width);
         let in_place = match product.b {
             Right::Stored(b) if self.method != Method::Packed => Some(b),
             _ => None,
@@ -180,32 +189,38 @@ impl<T: Number> Piece<T> {
         let zeros = [T::default(); MOST_COLUMNS];
         for first in (0..self.k).step_by(self.depth) {
             let depths = first..self.k.min(first + self.depth);
-            pack(product.b, depths.clone(), packed.clone(), width, panels, line);
+            pack(product.b, depths.clone(), packed.clone(), width, panels);
             for row in self.rows.clone().step_by(ROWS) {
                 let rows = row..self.rows.end.min(row + ROWS);
                 let a = product.a.block(rows.clone(), depths.clone());
                 if let (0, Bias::Rows(bias)) = (first, product.bias) {
                     rows.clone().for_each(|row| c_row(row).fill(bias[row]));
                 }
-                for column in self.columns.clone().step_by(width) {
-                    let columns = column..self.columns.end.min(column + width);
-                    let b = match in_place {
+                let whole = self.columns.start + self.columns.len() / width * width;
+                for columns in [self.columns.start..whole, whole..self.columns.end] {
+                    if columns.is_empty() {
+                        continue;
+                    }
+                    let (column, count) = (columns.start, columns.len().div_ceil(width));
+                    let (b, b_apart) = match in_place {
                         Some(b) if column < packed.start => {
-                            b.block(depths.clone(), columns.clone())
+                            (b.block(depths.clone(), columns.clone()), width)
                         }
                         _ => {
-                            let panel = &panels[(column - packed.start) * depths.len()..];
-                            (panel[..width * depths.len()].as_ptr(), width as isize)
+                            let panels = &panels[(column - packed.start) * depths.len()..];
+                            let apart = width * depths.len();
+                            ((panels[..count * apart].as_ptr(), width as isize), apart)
                         }
                     };
                     let c =
                         (self.c.wrapping_add(row * self.c_stride + column), self.c_stride as isize);
-                    let start = match (first, product.bias) {
-                        (0, Bias::None) => (zeros.as_ptr(), 0),
-                        (0, Bias::Columns(bias)) => (bias[columns.clone()].as_ptr(), 0),
-                        _ => (c.0.cast_const(), c.1),
+                    let (start, start_apart) = match (first, product.bias) {
+                        (0, Bias::None) => ((zeros.as_ptr(), 0), 0),
+                        (0, Bias::Columns(bias)) => ((bias[columns.clone()].as_ptr(), 0), width),
+                        _ => ((c.0.cast_const(), c.1), width),
                     };
-                    let tile = Tile { depth: depths.len(), a, b, start, c };
+                    let apart = [b_apart, start_apart];
+                    let tile = Tile { depth: depths.len(), a, b, start, c, count, apart };
                     // SAFETY: `a`, `b` and the bias were checked above, and `c` is within this piece.
                     unsafe { self.tile(tile, rows.len(), columns.len(), edge) }
                 }
@@ -213,7 +228,7 @@ impl<T: Number> Piece<T> {
         }
     }
 
-    /// Runs a tile; one with too few columns goes through `edge`.
+    /// Runs whole tiles; or one with too few columns, which goes through `edge`.
     ///
     /// # Safety
     /// As for [`Kernels::tiles`], but `start` and `c` need only have `columns`.
@@ -222,9 +237,11 @@ impl<T: Number> Piece<T> {
         let (kernel, width) = (self.kernels.tiles[rows - 1], self.kernels.columns);
         // SAFETY: `edge` has room for a whole tile, and the caller vouches for the rest.
         unsafe {
-            if columns == width {
+            if columns >= width {
                 return kernel(&tile);
             }
+            let is_narrow = rows == ROWS && columns <= width / 2;
+            let kernel = if is_narrow { self.kernels.narrow } else { kernel };
             let (edge, stride) = (edge[..rows * width].as_mut_ptr(), width as isize);
             for row in 0..rows as isize {
                 edge.offset(row * stride)
@@ -255,56 +272,6 @@ impl<T: Number> Piece<T> {
                 // SAFETY: `Number::kernels` gives only what this CPU can run.
                 let sums = unsafe { (self.kernels.dots)(a, std::array::from_fn(other)) };
                 out.iter_mut().zip(sums).for_each(|(slot, sum)| *slot = slot.plus(sum));
-            }
-        }
-    }
-}
-
-/// Copies a block of `b` into panels of `width` columns, each row after row, padded with zeros.
-fn pack<T: Number>(
-    b: Right<T>,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    width: usize,
-    panels: &mut [T],
-    line: &mut [T],
-) {
-    let (depth, count) = (rows.len(), columns.len());
-    if count == 0 {
-        return;
-    }
-    let panels = &mut panels[..depth * count.next_multiple_of(width)];
-    if !count.is_multiple_of(width) {
-        // Stale values might be subnormal, which slows some CPUs a hundredfold.
-        panels[depth * (count / width * width)..].fill(T::default());
-    }
-    if let Right::Stored(b) = b
-        && b.strides[1] != 1
-    {
-        for (panel, column) in panels.chunks_mut(depth * width).zip(columns.clone().step_by(width))
-        {
-            let (from, size) =
-                (b.offset(rows.start, column), [width.min(columns.end - column), depth]);
-            transpose::transpose(b.elements, (from, b.strides[1]), size, panel, width);
-        }
-        return;
-    }
-    for (i, row) in rows.enumerate() {
-        let values = match b {
-            Right::Stored(b) => &b.elements[b.offset(row, columns.start)..][..count],
-            Right::Computed(source) => {
-                source(row, columns.start, &mut line[..count]);
-                &line[..count]
-            }
-        };
-        for (panel, values) in panels.chunks_exact_mut(depth * width).zip(values.chunks(width)) {
-            let slots = &mut panel[i * width..][..values.len()];
-            // With the usual size a constant, the copy is a few moves and not a call.
-            if size_of_val(values) == 64 {
-                let len = 64 / size_of::<T>();
-                slots[..len].copy_from_slice(&values[..len]);
-            } else {
-                slots.copy_from_slice(values);
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use tenon_tensor::Element;
 
+use crate::simd::prefetch;
+
 /// The most rows in a tile, at every SIMD level.
 pub const ROWS: usize = 6;
 /// The most columns in a tile, at any level.
@@ -15,14 +17,19 @@ pub struct Tile<T> {
     /// May be `c` itself.
     pub start: (*const T, isize),
     pub c: (*mut T, isize),
+    /// How many such tiles lie side by side, and how far apart their `b`s are, and their `start`s.
+    pub count: usize,
+    pub apart: [usize; 2],
 }
 
 /// The loops for one element type at one SIMD level.
 pub struct Kernels<T> {
     pub columns: usize,
     /// For 1 to [`ROWS`] rows. Each needs its operands readable, and `c` writable, for that many
-    /// rows and for `columns`.
+    /// rows and for `columns`, in each of its tiles.
     pub tiles: [unsafe fn(&Tile<T>); ROWS],
+    /// As the last of those, but half as wide.
+    pub narrow: unsafe fn(&Tile<T>),
     /// The dot products of one slice with four that are at least as long.
     pub dots: unsafe fn(&[T], [&[T]; 4]) -> [T; 4],
 }
@@ -46,43 +53,41 @@ trait Vector: Copy {
 
 #[inline(always)]
 unsafe fn tile<V: Vector, const R: usize, const W: usize>(tile: &Tile<V::Lane>) {
-    // SAFETY: every access is within the `R` rows, `W` vectors and depth that the caller vouches for.
-    unsafe {
-        let load =
-            |row: *const V::Lane, vector: usize| row.cast::<V>().add(vector).read_unaligned();
-        let a: [_; R] = std::array::from_fn(|row| tile.a.0.offset(row as isize * tile.a.1));
-        let mut sums = [[V::splat(Default::default()); W]; R];
-        let mut b = tile.b.0;
-        macro_rules! step {
-            ($k:expr) => {
+    let (mut first_b, mut start, mut c) = (tile.b.0, tile.start.0, tile.c.0);
+    for number in 0..tile.count {
+        // SAFETY: every access is within the `R` rows, `W` vectors and depth that the caller vouches for.
+        unsafe {
+            let load =
+                |row: *const V::Lane, vector: usize| row.cast::<V>().add(vector).read_unaligned();
+            let a: [_; R] = std::array::from_fn(|row| tile.a.0.offset(row as isize * tile.a.1));
+            for row in 0..R as isize {
+                prefetch(c.offset(row * tile.c.1).add(W * V::LANES - 1));
+            }
+            let mut sums = [[V::splat(Default::default()); W]; R];
+            let mut b = first_b;
+            // The next rows of `a` come from afar, so each tile asks for one of them.
+            let later = tile.a.0.wrapping_offset((R + number % R) as isize * tile.a.1);
+            // Not unrolled: the compiler would load for several steps at once, and spill the sums.
+            for k in 0..tile.depth {
+                prefetch(later.wrapping_add(k));
                 let vectors: [V; W] = std::array::from_fn(|vector| load(b, vector));
                 for row in 0..R {
-                    let factor = V::splat(*a[row].add($k));
+                    let factor = V::splat(*a[row].add(k));
                     for vector in 0..W {
                         sums[row][vector] = sums[row][vector].add_product(factor, vectors[vector]);
                     }
                 }
                 b = b.wrapping_offset(tile.b.1);
-            };
-        }
-        let mut k = 0;
-        while k + 4 <= tile.depth {
-            step!(k);
-            step!(k + 1);
-            step!(k + 2);
-            step!(k + 3);
-            k += 4;
-        }
-        for k in k..tile.depth {
-            step!(k);
-        }
-        for (row, sums) in (0..).zip(sums) {
-            let (start, c) =
-                (tile.start.0.offset(row * tile.start.1), tile.c.0.offset(row * tile.c.1));
-            for (vector, sum) in sums.into_iter().enumerate() {
-                c.cast::<V>().add(vector).write_unaligned(sum.add(load(start, vector)));
+            }
+            for (row, sums) in (0..).zip(sums) {
+                let (start, c) = (start.offset(row * tile.start.1), c.offset(row * tile.c.1));
+                for (vector, sum) in sums.into_iter().enumerate() {
+                    c.cast::<V>().add(vector).write_unaligned(sum.add(load(start, vector)));
+                }
             }
         }
+        (first_b, start) = (first_b.wrapping_add(tile.apart[0]), start.wrapping_add(tile.apart[1]));
+        c = c.wrapping_add(W * V::LANES);
     }
 }
 
@@ -122,9 +127,9 @@ macro_rules! kernels {
     ($V:ty, $width:literal $(, #[$attribute:meta])?) => {{
         type T = <$V as Vector>::Lane;
         $(#[$attribute])?
-        unsafe fn rows<const R: usize>(operands: &Tile<T>) {
+        unsafe fn rows<const R: usize, const W: usize>(operands: &Tile<T>) {
             // SAFETY: passed on from the caller.
-            unsafe { tile::<$V, R, $width>(operands) }
+            unsafe { tile::<$V, R, W>(operands) }
         }
         $(#[$attribute])?
         unsafe fn four_dots(a: &[T], others: [&[T]; 4]) -> [T; 4] {
@@ -133,7 +138,15 @@ macro_rules! kernels {
         }
         &Kernels {
             columns: $width * <$V>::LANES,
-            tiles: [rows::<1>, rows::<2>, rows::<3>, rows::<4>, rows::<5>, rows::<6>],
+            tiles: [
+                rows::<1, $width>,
+                rows::<2, $width>,
+                rows::<3, $width>,
+                rows::<4, $width>,
+                rows::<5, $width>,
+                rows::<6, $width>,
+            ],
+            narrow: rows::<ROWS, { usize::div_ceil($width, 2) }>,
             dots: four_dots,
         }
     }};

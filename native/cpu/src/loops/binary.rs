@@ -5,7 +5,7 @@ use tenon_tensor::kernel::BinaryOp::{self, *};
 use tenon_tensor::{Bool, DType, Kind, bf16, f16};
 
 use super::{Loop, each, undefined, with_integer};
-use crate::lanes::{greater, lesser};
+use crate::lanes::Ordered;
 use crate::storage::{with_real, with_word};
 
 pub fn binary(op: BinaryOp, dtype: DType) -> Loop {
@@ -90,8 +90,8 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         Subtract => each!(CHEAP, |a: T, b: T| a - b),
         Multiply => each!(CHEAP, |a: T, b: T| a * b),
         Divide => each!(CHEAP, |a: T, b: T| a / b),
-        Maximum => each!(CHEAP, |a: T, b: T| greater(a, b)),
-        Minimum => each!(CHEAP, |a: T, b: T| lesser(a, b)),
+        Maximum => each!(CHEAP, |a: T, b: T| a.greater(b)),
+        Minimum => each!(CHEAP, |a: T, b: T| a.lesser(b)),
         Equal => each!(CHEAP, |a: T, b: T| Bool::from(a == b)),
         NotEqual => each!(CHEAP, |a: T, b: T| Bool::from(a != b)),
         Less => each!(CHEAP, |a: T, b: T| Bool::from(a < b)),
@@ -105,7 +105,7 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         LogAddExp => each!(CALL, |a: T, b: T| {
             // Equal infinities have no difference.
             let gap = if a == b { 0.0 } else { (a - b).abs() };
-            greater(a, b) + (-gap).exp().ln_1p()
+            a.greater(b) + (-gap).exp().ln_1p()
         }),
         Remainder => each!(CALL, |a: T, b: T| match a % b {
             0.0 => T::copysign(0.0, b),

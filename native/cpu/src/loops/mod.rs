@@ -35,8 +35,7 @@ impl Loop {
     }
 }
 
-/// A [`Loop`] from an expression of one element or two. With `isa`, or a cost other than `CALL`, it
-/// is compiled for each SIMD level.
+/// A [`Loop`] from an expression of one element or two. Unless it is a `CALL`, it becomes vector code.
 macro_rules! each {
     (CALL, |$($x:ident: $T:ty),+| $value:expr) => {
         $crate::loops::Loop {
@@ -45,16 +44,24 @@ macro_rules! each {
             widens: false,
         }
     };
-    ($cost:ident, |$($x:ident: $T:ty),+| $value:expr) => { each!($cost, _isa, |$($x: $T),+| $value) };
-    ($cost:ident, $isa:ident, |$($x:ident: $T:ty),+| $value:expr) => {
+    (CHEAP, |$($x:ident: $T:ty),+| $value:expr) => {
         $crate::loops::Loop {
             body: |inputs, out| {
-                $crate::simd::vectorized(
-                    #[inline(always)]
-                    |$isa| each!(@zip inputs, out, $value, $($x: $T),+),
-                )
+                $crate::simd::vectorized(#[inline(always)] |_| each!(@zip inputs, out, $value, $($x: $T),+))
             },
-            cost: $crate::loops::$cost,
+            cost: $crate::loops::CHEAP,
+            widens: false,
+        }
+    };
+    (SERIES, $isa:ident, |$x:ident: $T:ty| $value:expr) => {
+        $crate::loops::Loop {
+            body: |inputs, out| {
+                let (values, out) = (bytemuck::cast_slice::<u8, $T>(inputs[0]), bytemuck::cast_slice_mut(out));
+                $crate::simd::widest(#[inline(always)] |$isa| {
+                    $crate::loops::interleaved(values, out, #[inline(always)] |$x| $value)
+                })
+            },
+            cost: $crate::loops::SERIES,
             widens: false,
         }
     };
@@ -71,6 +78,19 @@ macro_rules! each {
     }};
 }
 use each;
+
+/// Maps two vectors at a time, so that the long chain of steps for one fills the other's waits.
+#[inline(always)]
+fn interleaved<T: Copy>(values: &[T], out: &mut [T], function: impl Fn(T) -> T) {
+    let half = values.len() / 2;
+    let ((first, second), (low, high)) = (values.split_at(half), out.split_at_mut(half));
+    for ((low, high), (&a, &b)) in low.iter_mut().zip(&mut *high).zip(first.iter().zip(second)) {
+        (*low, *high) = (function(a), function(b));
+    }
+    if let (Some(slot), Some(&odd)) = (high.get_mut(half), second.get(half)) {
+        *slot = function(odd);
+    }
+}
 
 /// Evaluates `$body` with `$T` naming the integer type of `$dtype`.
 macro_rules! with_integer {

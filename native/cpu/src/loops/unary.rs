@@ -6,9 +6,9 @@ use tenon_tensor::kernel::UnaryOp::{self, *};
 use tenon_tensor::{Bool, DType, Kind};
 
 use super::{Loop, SERIES, each, undefined, with_integer};
-use crate::lanes::greater;
+use crate::lanes::Ordered;
 use crate::math;
-use crate::simd::vectorized;
+use crate::simd::widest;
 use crate::storage::{with_real, with_word};
 
 pub fn unary(op: UnaryOp, dtype: DType) -> Loop {
@@ -43,7 +43,7 @@ fn integer(op: UnaryOp, dtype: DType) -> Loop {
         Square => with_word!(width, W => each!(CHEAP, |x: W| x.wrapping_mul(x))),
         BitwiseInvert => with_word!(width, W => each!(CHEAP, |x: W| !x)),
         Sign => with_integer!(dtype, T => each!(CHEAP, |x: T| x.cmp(&0) as T)),
-        Relu => with_integer!(dtype, T => each!(CHEAP, |x: T| greater(x, 0))),
+        Relu => with_integer!(dtype, T => each!(CHEAP, |x: T| x.greater(0))),
         IsFinite => Loop { body: |_, out| out.fill(1), ..identity(dtype) },
         IsInf | IsNan | Signbit => Loop { body: |_, out| out.fill(0), ..identity(dtype) },
         _ => undefined(op.name(), dtype),
@@ -104,7 +104,7 @@ fn sine<const COSINE: bool>() -> Loop {
     let body = |inputs: &[&[u8]], out: &mut [u8]| {
         let (angles, out) = (cast_slice::<u8, f32>(inputs[0]), cast_slice_mut::<u8, f32>(out));
         let mut any_large = false;
-        vectorized(
+        widest(
             #[inline(always)]
             |isa| {
                 for (slot, &x) in out.iter_mut().zip(angles) {

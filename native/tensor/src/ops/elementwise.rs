@@ -7,16 +7,24 @@ use crate::table::Rule;
 use crate::{DType, Kernel, Kind, Result, Scalar, Tensor, ensure, invalid};
 
 impl Tensor {
-    #[inline]
     pub fn unary(&self, op: UnaryOp) -> Result<Self> {
         let dtype = computes_in(op.rule(), self.dtype(), self.dtype())?;
         let x = self.cast(dtype)?;
         self.compute(&Kernel::Unary(op), &[&x], op.rule().gives(dtype), self.shape())
     }
 
-    #[inline]
     pub fn binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
         let dtype = computes_in(op.rule(), self.dtype(), other.dtype())?;
+        let alike =
+            [self.dtype(), other.dtype()] == [dtype; 2] && self.shape().iter().eq(other.shape());
+        if alike && op != BinaryOp::Pow {
+            return self.compute(
+                &Kernel::Binary(op),
+                &[self, other],
+                op.rule().gives(dtype),
+                self.shape(),
+            );
+        }
         if op.rule() == Rule::Test && dtype.is_float() && self.is_integer() && other.is_integer() {
             return compare_mixed_signs(op, self, other);
         }
@@ -92,8 +100,8 @@ pub fn clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Te
 }
 
 pub fn clip_numbers(x: &Tensor, min: Scalar, max: Scalar) -> Result<Tensor> {
-    let (least, greatest) = x.dtype().integer_range().unwrap_or((i128::MIN, i128::MAX));
     let mut clipped = x.cast(min.dtype_beside(x.dtype()))?.into_owned();
+    let (least, greatest) = clipped.dtype().integer_range().unwrap_or((i128::MIN, i128::MAX));
     // An integer bound beyond the dtype's own does nothing, so it needn't fit.
     if !matches!(min, Scalar::Int(min) if i128::from(min) <= least) {
         clipped = clipped.binary_scalar(BinaryOp::Maximum, min)?;

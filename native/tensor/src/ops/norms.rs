@@ -4,7 +4,7 @@ use super::axes::Axes;
 use super::{creation, linalg, reduce, views};
 use crate::kernel::BinaryOp::{Divide, Greater, LogicalAnd, Multiply, Pow};
 use crate::kernel::UnaryOp;
-use crate::{Result, Tensor, ensure, invalid};
+use crate::{Result, Scalar, Tensor, ensure, invalid};
 
 pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
     reduce::sum(&views::diagonal(x, offset)?, Axes::one(-1))
@@ -13,8 +13,10 @@ pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
 pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
     ensure!(!order.is_nan(), "the order must not be NaN");
     let (dtype, shape) = (x.dtype().or_float64(), axes.reduce(x.shape())?);
-    if x.is_empty() && order >= 0.0 {
-        return creation::zeros(x.backend(), dtype, &shape);
+    if x.is_empty() && order > f64::NEG_INFINITY {
+        // A sum of no powers is 0, and a negative root of that is infinite.
+        let norm = if order < 0.0 { f64::INFINITY } else { 0.0 };
+        return creation::full(x.backend(), dtype, shape, Scalar::Float(norm));
     }
     let (sizes, kept) = (x.working_float()?.unary(UnaryOp::Abs)?, axes.kept());
     let extreme = if order > 0.0 { reduce::max } else { reduce::min };

@@ -102,11 +102,12 @@ pub fn outer(a: &Tensor, b: &Tensor) -> Result<Tensor> {
 }
 
 pub fn cross(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
-    let [a, b] = vectors(a, b, axis)?;
+    let dtype = a.dtype().promote(b.dtype());
+    let [a, b] = vectors(&*a.cast(dtype.widened())?, b, axis)?;
     ensure!(a.shape().last() == Some(&3), "axis {axis} must have size 3");
     let term = |i: usize, j: usize| {
         a.at(a.rank() - 1, i % 3)?.binary(BinaryOp::Multiply, &b.at(b.rank() - 1, j % 3)?)
     };
     let component = |i: usize| term(i + 1, i + 2)?.binary(BinaryOp::Subtract, &term(i + 2, i + 1)?);
-    assembly::stack(&[component(0)?, component(1)?, component(2)?], axis)
+    assembly::stack(&[component(0)?, component(1)?, component(2)?], axis)?.into_dtype(dtype)
 }

@@ -22,6 +22,16 @@ impl Item<'_> {
             _ => 1,
         }
     }
+
+    fn picks_nothing(&self) -> bool {
+        match self {
+            Self::Tensor(mask) if mask.dtype() == DType::Bool => {
+                gather::flat_nonzero(mask).is_ok_and(|positions| positions.is_empty())
+            }
+            Self::Tensor(indices) => indices.is_empty(),
+            _ => false,
+        }
+    }
 }
 
 /// Java's `Index` writes six words an item: its kind, then a flag and a value for the start and for
@@ -91,7 +101,7 @@ impl Selection {
                     selection.view = view.with_new_axis(axis)?;
                     axis += 1;
                 }
-                Item::Tensor(index) => axis += selection.pick(index, axis, source)?,
+                Item::Tensor(index) => axis += selection.pick(index, axis, source, items)?,
             }
             source += item.span();
         }
@@ -99,7 +109,7 @@ impl Selection {
     }
 
     /// Adds an index tensor at `axis`, and returns how many axes of the view it covers.
-    fn pick(&mut self, index: &Tensor, axis: usize, source: usize) -> Result<usize> {
+    fn pick(&mut self, index: &Tensor, axis: usize, source: usize, all: &[Item]) -> Result<usize> {
         let is_mask = index.dtype() == DType::Bool;
         if is_mask && index.rank() == 0 {
             self.view = self.view.with_new_axis(axis)?;
@@ -115,7 +125,17 @@ impl Selection {
             );
             gather::flat_nonzero(index)?
         } else {
-            gather::checked_indices(index, source, size)?
+            match gather::checked_indices(index, source, size) {
+                // As in NumPy, an array of indices that is broadcast to nothing needn't be in range.
+                Err(_)
+                    if index.dtype().is_integer()
+                        && index.rank() > 0
+                        && all.iter().any(Item::picks_nothing) =>
+                {
+                    index.cast(DType::I64)?.into_owned()
+                }
+                checked => checked?,
+            }
         };
         self.positions = Some(match self.positions.take() {
             None => positions,

@@ -2,8 +2,9 @@
 
 use super::axes::joined;
 use super::nn::{check_vector, layer_dtype};
+use super::{gather, sorting};
 use crate::kernel::{PoolOp, Window};
-use crate::{Kernel, Result, Tensor, ensure};
+use crate::{DType, Kernel, Result, Tensor, ensure};
 
 /// Keeps every product of a window's numbers within a word.
 const MAX_EXTENT: i64 = 1 << 30;
@@ -99,6 +100,12 @@ fn pool(
     ceil: bool,
     op: PoolOp,
 ) -> Result<Tensor> {
+    if op == PoolOp::Max && matches!(x.dtype(), DType::I64 | DType::U64) {
+        // No float holds these exactly, but one holds their ranks.
+        let [values, _, ranks, _] = sorting::unique_all(x)?;
+        let best = pool(dims, &*ranks.cast(DType::F64)?, [size, stride, padding], ceil, op)?;
+        return gather::take_checked(&values, &*best.cast(DType::I64)?, 0);
+    }
     let input = images(&*x.working_float()?, dims)?;
     let window = Window {
         size: pair(size, dims, 1, "window size")?,

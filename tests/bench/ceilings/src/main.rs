@@ -17,7 +17,10 @@ macro_rules! chains {
         let (factor, term) = (black_box($splat(0.5)), black_box($splat(1.0)));
         let mut sums = black_box([term; CHAINS]);
         for _ in 0..STEPS {
-            sums = sums.map(|sum| $fma(sum, factor, term));
+            // Not `map`: it would be compiled without this function's target features.
+            for sum in &mut sums {
+                *sum = $fma(*sum, factor, term);
+            }
         }
         2 * STEPS * size_of_val(&black_box(sums)) / size_of::<f32>()
     }};

@@ -70,6 +70,9 @@ def avg_pool(x: Array, size: Shape, *options: Any) -> Any:
 
 
 def resize(x: Array, sizes: Shape, mode: str, align_corners: bool, antialias: bool) -> Any:
+    if antialias and sizes[1:] == (1,) and sizes[0] > 1:
+        # For a result one column wide, PyTorch 2.13 repeats its first row.
+        return resize(x.mT, sizes[::-1], mode, align_corners, antialias).mT
     names = {"linear": ["linear", "bilinear", "trilinear"], "cubic": ["", "bicubic"]}
     return _on_arrays(functional.interpolate)(
         x,

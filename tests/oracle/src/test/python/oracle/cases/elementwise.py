@@ -40,6 +40,10 @@ UNARY = EXACT_UNARY | ELEMENTARY_UNARY
 
 def power(base: Any, exponent: Any) -> Any:
     """Spread out, since NumPy takes one exponent of 0.5 as a root, which differs for -inf."""
+    if np.asarray(base).dtype == np.longdouble and np.any(np.isinf(base)):
+        # glibc's powl(-inf, -2**63) is inf, where C asks for 0.
+        double = power(np.asarray(base, np.float64), np.asarray(exponent, np.float64))
+        return np.where(np.isinf(base), double, power(np.where(np.isinf(base), 1, base), exponent))
     if np.asarray(exponent).dtype.kind == "f" and isinstance(exponent, np.ndarray):
         shape = np.broadcast_shapes(np.shape(base), exponent.shape)
         pairs = [np.broadcast_to(x, (2, *shape)).copy() for x in (base, exponent)]
@@ -50,6 +54,13 @@ def power(base: Any, exponent: Any) -> Any:
 def logaddexp_scale(a: Array, b: Array) -> Any:
     gap = np.abs(a - b)
     return np.abs(np.maximum(a, b)) + np.nan_to_num(np.exp(-gap) * (1 + gap))
+
+
+def next_after(start: Any, toward: Any) -> Any:
+    """Between equal values the standard asks for the second; NumPy's float16 gives the first."""
+    stepped = np.nextafter(start, toward)
+    goal = np.asarray(toward).astype(stepped.dtype)
+    return np.where(stepped == goal, np.where(start == goal, goal, stepped), stepped)
 
 
 WITH_ANY_NUMBER: dict[str, Reference] = {
@@ -69,7 +80,8 @@ WITH_LONG: dict[str, Reference] = {
     "bitwiseRightShift": np.bitwise_right_shift,
 }
 WITH_DOUBLE: dict[str, Reference] = {
-    name: getattr(np, name) for name in ["atan2", "hypot", "copysign", "logaddexp", "nextafter"]
+    **{name: getattr(np, name) for name in ["atan2", "hypot", "copysign", "logaddexp"]},
+    "nextafter": next_after,
 }
 LOGICAL: dict[str, Reference] = {
     "logicalAnd": np.logical_and,

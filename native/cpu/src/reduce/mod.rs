@@ -1,0 +1,179 @@
+//! Reductions. Partial results are combined pairwise along every axis, at cuts that depend on the
+//! shape alone.
+
+mod positions;
+mod source;
+
+use std::ops::Range;
+
+use source::{Block, LINE, Source};
+use tenon_tensor::kernel::ReduceOp;
+use tenon_tensor::{Element, Output, Result, Tensor};
+
+use crate::lanes::{self, Ordered};
+use crate::loops::with_integer;
+use crate::simd::vectorized;
+use crate::storage::{self, with_real};
+
+/// The inner loops of one op and type.
+#[derive(Clone, Copy)]
+struct Loops<A> {
+    /// Reduces each line to one result.
+    along: fn(Block<A>, &mut [A]),
+    /// Combines each line into the totals, element by element.
+    across: fn(Block<A>, &mut [A]),
+    /// Where totals start, so that a sum of -0 is +0 as in NumPy. An extreme starts from an element.
+    identity: Option<A>,
+}
+
+impl<A: Element> Loops<A> {
+    fn fold(&self, values: &[A]) -> A {
+        let mut total = [A::default()];
+        (self.along)(Block::of(values), &mut total);
+        total[0]
+    }
+}
+
+macro_rules! loops {
+    ($T:ty, $identity:expr, $combine:expr) => {
+        Loops::<$T> {
+            along: |block, totals| {
+                vectorized(
+                    #[inline(always)]
+                    |_| {
+                        for (number, total) in totals.iter_mut().enumerate() {
+                            let line = block.line(number);
+                            *total =
+                                lanes::fold(line, $identity.unwrap_or(line[0]), |x| x, $combine);
+                        }
+                    },
+                )
+            },
+            across: |block, totals| {
+                vectorized(
+                    #[inline(always)]
+                    |_| combine_lines(block, totals, $combine),
+                )
+            },
+            identity: $identity,
+        }
+    };
+}
+
+#[inline(always)]
+fn combine_lines<A: Copy>(block: Block<A>, totals: &mut [A], combine: impl Fn(A, A) -> A) {
+    for first in (0..block.lines / 4).map(|four| 4 * four) {
+        let pairs = |i: usize| block.line(first + i).iter().zip(block.line(first + i + 1));
+        for (total, ((&a, &b), (&c, &d))) in totals.iter_mut().zip(pairs(0).zip(pairs(2))) {
+            *total = combine(*total, combine(combine(a, b), combine(c, d)));
+        }
+    }
+    for number in block.lines / 4 * 4..block.lines {
+        for (total, &value) in totals.iter_mut().zip(block.line(number)) {
+            *total = combine(*total, value);
+        }
+    }
+}
+
+pub fn reduce(op: ReduceOp, axes: usize, x: &Tensor, out: &mut Output) -> Result<()> {
+    use ReduceOp::*;
+    let is_float = x.dtype().is_float();
+    match op {
+        Sum if is_float => {
+            with_real!(out.dtype, T => totals(loops!(T, Some(0.0), |a, b| a + b), axes, x, out))
+        }
+        Prod if is_float => {
+            with_real!(out.dtype, T => totals(loops!(T, Some(1.0), |a, b| a * b), axes, x, out))
+        }
+        Sum => totals(loops!(u64, Some(0), u64::wrapping_add), axes, x, out),
+        Prod => totals(loops!(u64, Some(1), u64::wrapping_mul), axes, x, out),
+        _ if is_float => with_real!(x.dtype().widened(), T => extremes::<T>(op, axes, x, out)),
+        _ => with_integer!(x.dtype(), T => extremes::<T>(op, axes, x, out)),
+    }
+}
+
+fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: &Tensor, out: &mut Output) -> Result<()> {
+    let (max, min) = (loops!(T, None, T::greater), loops!(T, None, T::lesser));
+    match op {
+        ReduceOp::Max => totals(max, axes, x, out),
+        ReduceOp::Min => totals(min, axes, x, out),
+        ReduceOp::ArgMax => positions::positions::<T, true>(max, x, out),
+        _ => positions::positions::<T, false>(min, x, out),
+    }
+}
+
+/// Splits a range at a power of two, so that the halves are whole blocks.
+fn halves(range: Range<usize>) -> [Range<usize>; 2] {
+    let middle = range.start + range.len().next_power_of_two() / 2;
+    [range.start..middle, middle..range.end]
+}
+
+fn totals<A: Element>(loops: Loops<A>, axes: usize, x: &Tensor, out: &mut Output) -> Result<()> {
+    let source = Source::new(x, axes, out.dtype);
+    let results = storage::target::<A>(out);
+    let mut later = source.partials(results, &|source, depths, first, mut totals| {
+        let mut outputs = first..first + totals.len();
+        if source.across {
+            total_across(loops, source, depths, outputs, totals);
+        } else if depths.len() > LINE {
+            for (output, total) in outputs.zip(totals) {
+                *total = total_along(loops, source, depths.clone(), output);
+            }
+        } else {
+            while !outputs.is_empty() {
+                let block = source.block(&mut outputs, depths.clone());
+                (loops.along)(block, totals.split_off_mut(..block.lines).unwrap_or_default());
+            }
+        }
+    })?;
+    let mut rows: Vec<_> = later.elements_mut().chunks_mut(source.outputs).collect();
+    if !rows.is_empty() {
+        rows.insert(0, results);
+        merge_rows(loops, &mut rows);
+    }
+    Ok(())
+}
+
+/// Leaves the total in the first row.
+fn merge_rows<A: Copy>(loops: Loops<A>, rows: &mut [&mut [A]]) {
+    if rows.len() > 1 {
+        let (first, second) = rows.split_at_mut(rows.len().div_ceil(2));
+        merge_rows(loops, first);
+        merge_rows(loops, second);
+        (loops.across)(Block::of(second[0]), first[0]);
+    }
+}
+
+fn total_along<A: Element>(
+    loops: Loops<A>,
+    source: &mut Source,
+    depths: Range<usize>,
+    output: usize,
+) -> A {
+    if depths.len() <= LINE {
+        return loops.fold(source.line(output, depths));
+    }
+    loops.fold(&halves(depths).map(|half| total_along(loops, source, half, output)))
+}
+
+fn total_across<A: Element>(
+    loops: Loops<A>,
+    source: &mut Source,
+    mut depths: Range<usize>,
+    outputs: Range<usize>,
+    totals: &mut [A],
+) {
+    if depths.len() > 64 {
+        let ([low, high], mut rest) = (halves(depths), totals.to_vec());
+        total_across(loops, source, low, outputs.clone(), totals);
+        total_across(loops, source, high, outputs, &mut rest);
+        return (loops.across)(Block::of(&rest), totals);
+    }
+    match loops.identity {
+        Some(identity) => totals.fill(identity),
+        None => totals.copy_from_slice(source.line(depths.start, outputs.clone())),
+    }
+    while !depths.is_empty() {
+        (loops.across)(source.block(&mut depths, outputs.clone()), totals);
+    }
+}

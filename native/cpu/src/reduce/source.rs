@@ -1,0 +1,164 @@
+//! Cuts a reduction into pieces for the threads, and reads each piece as blocks of lines.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use bytemuck::{Pod, cast_slice};
+use tenon_tensor::{DType, Result, Shape, Strides, Tensor};
+
+use crate::cursor::Cursor;
+use crate::reader::{Reader, space};
+use crate::storage::{self, HostStorage};
+use crate::threads::{self, SharedSlice};
+
+/// The longest line in a block.
+pub const LINE: usize = 4096;
+/// The elements in a block of several lines, at the most.
+const BLOCK: usize = 4 * LINE;
+/// Elements that one task reduces at the least, where few outputs leave nothing else to share out.
+const SEGMENT: usize = 1 << 16;
+
+/// Contiguous lines of one length, a fixed distance apart.
+#[derive(Clone, Copy)]
+pub struct Block<'a, T> {
+    values: &'a [T],
+    stride: usize,
+    pub lines: usize,
+    pub width: usize,
+}
+
+impl<'a, T> Block<'a, T> {
+    pub fn of(line: &'a [T]) -> Self {
+        Self { values: line, stride: 0, lines: 1, width: line.len() }
+    }
+
+    #[inline(always)]
+    pub fn line(&self, number: usize) -> &'a [T] {
+        &self.values[number * self.stride..][..self.width]
+    }
+}
+
+/// Reads along the reduced axes, so that a line holds elements of one output; or across them, where
+/// that is how they lie in memory, so that a line holds one element of many outputs.
+#[derive(Clone)]
+pub struct Source<'a> {
+    /// Walks a line.
+    reader: Reader<'a>,
+    /// Walks from line to line.
+    others: Cursor<1>,
+    origin: usize,
+    /// The storage, if lines can be read from it as they are.
+    in_place: Option<&'a [u8]>,
+    /// The length of the last axis of a line's walk, and of the walk from line to line.
+    runs: [usize; 2],
+    gathered: Vec<u64>,
+    pub across: bool,
+    pub outputs: usize,
+    depth: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(x: &'a Tensor, axes: usize, dtype: DType) -> Self {
+        let (shape, strides, kept) = (x.shape(), x.layout().strides(), x.rank() - axes);
+        let mut order: Shape = (kept..x.rank()).collect();
+        order.sort_by_key(|&axis| Reverse(strides[axis].unsigned_abs()));
+        let sizes: Shape = order.iter().map(|&axis| shape[axis]).collect();
+        let reduced =
+            Cursor::new(&sizes, [&order.iter().map(|&a| strides[a]).collect::<Strides>()]);
+        let outer = Cursor::new(&shape[..kept], [&strides[..kept]]);
+        let (outputs, depth) = (shape[..kept].iter().product(), sizes.iter().product());
+        let nearer = outer.steps()[0].unsigned_abs() < reduced.steps()[0].unsigned_abs();
+        let across = outputs >= 8 && (depth < 16 || (nearer && outer.run() >= 8));
+        let (read, others) = if across { (outer, reduced) } else { (reduced, outer) };
+        let in_place = x.dtype() == dtype && read.steps() == [1] && others.steps()[0] >= 0;
+        Self {
+            in_place: in_place.then(|| storage::bytes(x.storage())),
+            runs: [read.run(), others.run()],
+            reader: Reader::over(x, read, dtype),
+            others,
+            origin: x.layout().offset(),
+            gathered: Vec::new(),
+            across,
+            outputs,
+            depth,
+        }
+    }
+
+    /// Part of one line.
+    #[inline]
+    pub fn line<T: Pod>(&mut self, line: usize, part: Range<usize>) -> &[T] {
+        let [origin] = self.others.offsets_at([self.origin], line);
+        self.reader.seek(origin, part.start);
+        cast_slice(self.reader.next(part.len()))
+    }
+
+    /// Part of each of the first few of `lines`, which it takes from that range.
+    pub fn block<T: Pod>(&mut self, lines: &mut Range<usize>, part: Range<usize>) -> Block<'_, T> {
+        let (first, width) = (lines.start, part.len());
+        let count = lines.len().min((BLOCK / width).next_multiple_of(4));
+        if let Some(bytes) = self.in_place
+            && part.start % self.runs[0] + width <= self.runs[0]
+        {
+            let count = count.min(self.runs[1] - first % self.runs[1]);
+            lines.start += count;
+            let [origin] = self.others.offsets_at([self.origin], first);
+            let values = &cast_slice(bytes)[self.reader.offset_at(origin, part.start)..];
+            return Block { values, stride: self.others.steps()[0] as usize, lines: count, width };
+        }
+        lines.start += count;
+        let mut gathered = std::mem::take(&mut self.gathered);
+        let room = space(&mut gathered, count * width * size_of::<T>());
+        for (line, room) in (first..).zip(room.chunks_mut(width * size_of::<T>())) {
+            let [origin] = self.others.offsets_at([self.origin], line);
+            self.reader.seek(origin, part.start);
+            self.reader.read_into(width, room);
+        }
+        self.gathered = gathered;
+        let values =
+            cast_slice(&cast_slice::<u64, u8>(&self.gathered)[..count * width * size_of::<T>()]);
+        Block { values, stride: width, lines: count, width }
+    }
+
+    /// Outputs are taken a group at a time. Returns the most in one, and a count of outputs whose
+    /// multiples no group reaches across.
+    fn grouping(&self) -> (usize, usize) {
+        let span = if self.across && self.runs[0] >= 32 { self.runs[0] } else { self.outputs };
+        let most = if self.across { LINE } else { (BLOCK / self.depth).max(1) };
+        (span.div_ceil(span.div_ceil(most)), span)
+    }
+
+    /// Cuts the depth into segments, and calls `body` with a segment, the number of an output, and
+    /// room for results from that output on. Gives `results` the first segment's, and returns the
+    /// others', one segment after another.
+    pub fn partials<R: Pod + Send>(
+        &self,
+        results: &mut [R],
+        body: &(dyn Fn(&mut Self, Range<usize>, usize, &mut [R]) + Sync),
+    ) -> Result<HostStorage> {
+        let (outputs, (group, span)) = (self.outputs, self.grouping());
+        let in_span = span.div_ceil(group);
+        let groups = outputs / span * in_span;
+        let least = SEGMENT.div_ceil(group).max(if self.across { 256 } else { LINE });
+        let length = self.depth.div_ceil(32usize.div_ceil(groups)).max(least).next_power_of_two();
+        let segments = self.depth.div_ceil(length);
+        let mut later = HostStorage::new((segments - 1) * size_of_val(results))?;
+        let rows = [results, later.elements_mut()].map(SharedSlice::new);
+        let pieces = segments * groups;
+        let share = pieces.div_ceil(threads::tasks_for(outputs.saturating_mul(self.depth + 16)));
+        threads::for_each(pieces.div_ceil(share), &|task| {
+            let mut source = self.clone();
+            for piece in task * share..pieces.min((task + 1) * share) {
+                let (segment, number) = (piece / groups, piece % groups);
+                let within = number % in_span * group;
+                let (first, count) = (number / in_span * span + within, group.min(span - within));
+                let start = segment.saturating_sub(1) * outputs + first;
+                // SAFETY: each piece is one task's, and has these results to itself.
+                let room = unsafe { rows[segment.min(1)].part(start, count) };
+                let depths = segment * length..self.depth.min((segment + 1) * length);
+                body(&mut source, depths, first, room);
+            }
+            Ok(())
+        })?;
+        Ok(later)
+    }
+}

@@ -1,0 +1,195 @@
+//! Sorting and searching.
+
+mod keys;
+mod radix;
+
+use keys::{Keys, Word};
+use tenon_tensor::{Output, Result, Tensor};
+
+use crate::simd::vectorized;
+use crate::storage::{self, HostStorage, with_word};
+use crate::threads;
+
+/// The work of sorting, for each element.
+const WORK: usize = 60;
+
+pub fn sort(descending: bool, x: &Tensor, out: &mut Output) -> Result<()> {
+    let x = x.contiguous()?;
+    let size = x.shape()[x.rank() - 1];
+    with_word!(out.dtype.size(), W => {
+        let (source, keys) = (storage::run_of::<W>(&x)?, Keys::<W>::new(out.dtype, descending));
+        threads::for_chunks(storage::target::<W>(out), size, size * WORK, |first, chunk| {
+            let mut spare = HostStorage::new(size * size_of::<W>())?;
+            for (out, row) in chunk.chunks_mut(size).zip(source[first * size..].chunks(size)) {
+                vectorized(#[inline(always)] |_| {
+                    let keys = keys;
+                    for (key, &x) in out.iter_mut().zip(row) {
+                        *key = keys.exact(x);
+                    }
+                });
+                radix::sort(out, spare.elements_mut())?;
+                vectorized(#[inline(always)] |_| {
+                    let keys = keys;
+                    for key in out {
+                        *key = keys.value(*key);
+                    }
+                });
+            }
+            Ok(())
+        })
+    })
+}
+
+/// A key above a position, so that equal values keep their order.
+trait Entry: radix::Key {
+    fn new(key: u64, position: usize) -> Self;
+    fn key(self) -> u64;
+    fn position(self) -> i64;
+}
+
+impl Entry for u64 {
+    fn new(key: u64, position: usize) -> Self {
+        key << 32 | position as u64
+    }
+
+    fn key(self) -> u64 {
+        self >> 32
+    }
+
+    fn position(self) -> i64 {
+        (self as u32).into()
+    }
+}
+
+impl Entry for [u64; 2] {
+    fn new(key: u64, position: usize) -> Self {
+        [key, position as u64]
+    }
+
+    fn key(self) -> u64 {
+        self[0]
+    }
+
+    fn position(self) -> i64 {
+        self[1] as i64
+    }
+}
+
+pub fn argsort(descending: bool, x: &Tensor, out: &mut Output) -> Result<()> {
+    let x = x.contiguous()?;
+    let narrow = x.dtype().size() <= 4 && u32::try_from(x.shape()[x.rank() - 1]).is_ok();
+    with_word!(x.dtype().size(), W => {
+        let keys = Keys::<W>::new(x.dtype(), descending);
+        match narrow {
+            true => first_positions::<W, u64>(keys, &x, out),
+            false => first_positions::<W, [u64; 2]>(keys, &x, out),
+        }
+    })
+}
+
+fn first_positions<W: Word, E: Entry>(keys: Keys<W>, x: &Tensor, out: &mut Output) -> Result<()> {
+    let (source, last) = (storage::run_of::<W>(x)?, x.rank() - 1);
+    let (size, wanted) = (x.shape()[last], out.layout.shape()[last]);
+    let lanes = (2 * wanted).next_multiple_of(32);
+    let selects = 2 * lanes <= size;
+    let capacity = if selects { lanes } else { size };
+    let work = size * 4 + capacity * WORK;
+    threads::for_chunks(storage::target::<i64>(out), wanted, work, |first, chunk| {
+        let mut space = HostStorage::new(2 * capacity * size_of::<E>())?;
+        let (entries, spare) = space.elements_mut::<E>().split_at_mut(capacity);
+        for (out, row) in chunk.chunks_mut(wanted).zip(source[first * size..].chunks(size)) {
+            let count = if selects {
+                let bar = bound(keys, row, wanted, &mut bytemuck::cast_slice_mut(spare)[..lanes]);
+                candidates(keys, row, wanted, bar, entries)
+            } else {
+                for (position, (entry, &x)) in entries.iter_mut().zip(row).enumerate() {
+                    *entry = E::new(keys.rank(x).into(), position);
+                }
+                size
+            };
+            radix::sort(&mut entries[..count], &mut spare[..count])?;
+            out.iter_mut().zip(&*entries).for_each(|(slot, entry)| *slot = entry.position());
+        }
+        Ok(())
+    })
+}
+
+/// A key that at least `wanted` of a row's don't exceed, and seldom many more: the row is dealt into
+/// lanes, and this is the least key of the `wanted`th best lane.
+fn bound<W: Word>(keys: Keys<W>, row: &[W], wanted: usize, lanes: &mut [W]) -> W {
+    lanes.fill(!W::default());
+    vectorized(
+        #[inline(always)]
+        |_| {
+            let keys = keys;
+            for chunk in row.chunks_exact(lanes.len()) {
+                for (least, chunk) in
+                    lanes.as_chunks_mut::<32>().0.iter_mut().zip(chunk.as_chunks::<32>().0)
+                {
+                    let (old, chunk) = (*least, *chunk);
+                    for lane in 0..32 {
+                        least[lane] = old[lane].min(keys.rank(chunk[lane]));
+                    }
+                }
+            }
+        },
+    );
+    *lanes.select_nth_unstable(wanted - 1).1
+}
+
+/// Puts a row's keys up to `bar` in `entries`, and returns how many it put. Whenever that fills up,
+/// all but the `wanted` first go, and the bar falls.
+fn candidates<W: Word, E: Entry>(
+    keys: Keys<W>,
+    row: &[W],
+    wanted: usize,
+    mut bar: W,
+    entries: &mut [E],
+) -> usize {
+    const CHUNK: usize = 16;
+    let (mut count, mut start) = (0, 0);
+    while start < row.len() {
+        start += vectorized(
+            #[inline(always)]
+            |_| {
+                let (keys, bar, mut skipped) = (keys, bar, 0);
+                for chunk in row[start..].as_chunks::<CHUNK>().0 {
+                    if chunk.iter().fold(false, |any, &x| any | (keys.rank(x) <= bar)) {
+                        break;
+                    }
+                    skipped += CHUNK;
+                }
+                skipped
+            },
+        );
+        for (position, &x) in row.iter().enumerate().skip(start).take(CHUNK) {
+            entries[count] = E::new(keys.rank(x).into(), position);
+            count += usize::from(keys.rank(x) <= bar);
+            if count == entries.len() {
+                count = wanted;
+                // A later key must be less than the last one kept, since ties go to the earlier.
+                let last = entries.select_nth_unstable(wanted - 1).1.key();
+                let Some(below) = last.checked_sub(1) else { return count };
+                bar = W::from_u64(below);
+            }
+        }
+        start += CHUNK;
+    }
+    count
+}
+
+pub fn search(right: bool, sorted: &Tensor, values: &Tensor, out: &mut Output) -> Result<()> {
+    let (sorted, values) = (sorted.contiguous()?, values.contiguous()?);
+    with_word!(sorted.dtype().size(), W => {
+        let keys = Keys::<W>::new(sorted.dtype(), false);
+        let (sorted, values) = (storage::run_of::<W>(&sorted)?, storage::run_of::<W>(&values)?);
+        threads::for_chunks(storage::target::<i64>(out), 1, 2 * WORK, |first, chunk| {
+            for (slot, &value) in chunk.iter_mut().zip(&values[first..]) {
+                let key = keys.rank(value);
+                let before = |other: W| (other < key) | (right & (other == key));
+                *slot = sorted.partition_point(|&other| before(keys.rank(other))) as i64;
+            }
+            Ok(())
+        })
+    })
+}

@@ -1,0 +1,208 @@
+//! Sorts by digits, which takes no branch that depends on the data.
+
+use bytemuck::Pod;
+use tenon_tensor::Result;
+
+use crate::threads::{self, SharedSlice};
+
+pub trait Key: Pod + Ord + Send + Sync {
+    /// Whether keys with the same [`Self::lead`] can still differ.
+    const HAS_MORE: bool = false;
+
+    /// The bits that order keys first.
+    fn lead(self) -> u64;
+}
+
+macro_rules! whole_keys {
+    ($($T:ty),*) => {$(
+        impl Key for $T {
+            #[inline(always)]
+            fn lead(self) -> u64 {
+                self.into()
+            }
+        }
+    )*};
+}
+
+whole_keys!(u8, u16, u32, u64);
+
+impl Key for [u64; 2] {
+    const HAS_MORE: bool = true;
+
+    #[inline(always)]
+    fn lead(self) -> u64 {
+        self[0]
+    }
+}
+
+/// Fewer keys don't repay the counting.
+const COUNTED_FROM: usize = 128;
+/// More bytes than this are first split, so that the later passes stay in the cache.
+const CACHED_BYTES: usize = 192 << 10;
+const SPLIT_BITS: u32 = 11;
+const BATCH: usize = 8;
+
+/// Sorts `keys`, overwriting `spare`, which is as long.
+pub fn sort<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<()> {
+    if sort_in_either(keys, spare)? {
+        keys.copy_from_slice(spare);
+    }
+    Ok(())
+}
+
+/// Returns whether the sorted keys are in `spare`.
+fn sort_in_either<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<bool> {
+    let differing = |bits, key: &K| bits | (key.lead() ^ keys[0].lead());
+    let bits = match keys.len() {
+        ..COUNTED_FROM => 0,
+        _ => u64::BITS - keys.iter().fold(0, differing).leading_zeros(),
+    };
+    if bits == 0 {
+        keys.sort_unstable();
+        return Ok(false);
+    }
+    if size_of_val(keys) > CACHED_BYTES {
+        return split(keys, spare, bits.saturating_sub(SPLIT_BITS)).map(|()| false);
+    }
+    // Four digits tell nearly all keys apart, and comparisons settle the rest.
+    let low = bits.saturating_sub(32);
+    let passes = (bits - low).div_ceil(8) as usize;
+    let mut counts = [[0; 256]; 4];
+    match passes {
+        1 => count::<K, 1>(keys, low, &mut counts),
+        2 => count::<K, 2>(keys, low, &mut counts),
+        3 => count::<K, 3>(keys, low, &mut counts),
+        _ => count::<K, 4>(keys, low, &mut counts),
+    }
+    let (mut from, mut to) = (keys, spare);
+    for (shift, places) in (low..).step_by(8).zip(&mut counts[..passes]) {
+        let mut total = 0;
+        for place in places.iter_mut() {
+            total += std::mem::replace(place, total);
+        }
+        let digit = |key: K| usize::from((key.lead() >> shift) as u8);
+        deal(from, digit, places, |place, key| to[place] = key);
+        (from, to) = (to, from);
+    }
+    if low > 0 || K::HAS_MORE {
+        from.chunk_by_mut(|a, b| a.lead() >> low == b.lead() >> low).for_each(<[K]>::sort_unstable);
+    }
+    Ok(passes % 2 == 1)
+}
+
+#[inline(always)]
+fn count<K: Key, const PASSES: usize>(keys: &[K], low: u32, counts: &mut [[usize; 256]; 4]) {
+    in_batches(keys, |batch| {
+        for key in batch {
+            let digits = ((key.lead() >> low) as u32).to_le_bytes();
+            (0..PASSES).for_each(|pass| counts[pass][usize::from(digits[pass])] += 1);
+        }
+    });
+}
+
+/// Calls `put` with each key and the next of the places for its digit.
+#[inline(always)]
+fn deal<K: Key, const N: usize>(
+    keys: &[K],
+    digit: impl Fn(K) -> usize,
+    places: &mut [usize; N],
+    mut put: impl FnMut(usize, K),
+) {
+    in_batches(
+        keys,
+        #[inline(always)]
+        |batch| {
+            let mut found = [0; BATCH];
+            for (found, &key) in found.iter_mut().zip(batch) {
+                *found = places[digit(key)];
+                places[digit(key)] = *found + 1;
+            }
+            found.into_iter().zip(batch).for_each(|(place, &key)| put(place, key));
+        },
+    );
+}
+
+/// Some CPUs start no read until the addresses of all earlier writes are known, so a batch of keys
+/// is read before anything that depends on them is written.
+#[inline(always)]
+fn in_batches<K: Key>(keys: &[K], mut body: impl FnMut(&[K])) {
+    let (batches, rest) = keys.as_chunks::<BATCH>();
+    for &batch in batches {
+        body(&batch);
+    }
+    rest.chunks(1).for_each(body);
+}
+
+/// Deals the keys into buckets by their digit above `shift`, and sorts each bucket back into `keys`.
+fn split<K: Key>(keys: &mut [K], spare: &mut [K], shift: u32) -> Result<()> {
+    const BUCKETS: usize = 1 << SPLIT_BITS;
+    let bucket = move |key: K| (key.lead() >> shift) as usize % BUCKETS;
+    let share = keys.len().div_ceil(threads::count()).max(8 * BUCKETS);
+    let mut parts: Vec<_> = keys.chunks(share).map(|part| (part, [0; BUCKETS])).collect();
+    threads::for_chunks(&mut parts, 1, share * 8, |_, parts| {
+        for (part, counts) in parts {
+            deal(part, bucket, counts, |_, _| ());
+        }
+        Ok(())
+    })?;
+    let mut starts = vec![0; BUCKETS + 1];
+    for number in 0..BUCKETS {
+        let place = |total, (_, counts): &mut (_, [usize; BUCKETS])| {
+            total + std::mem::replace(&mut counts[number], total)
+        };
+        starts[number + 1] = parts.iter_mut().fold(starts[number], place);
+    }
+    let dealt = SharedSlice::new(spare);
+    threads::for_chunks(&mut parts, 1, share * 8, |_, parts| {
+        let dealt = dealt;
+        for (part, places) in parts {
+            // SAFETY: each part has places of its own in each bucket, as many as it counted.
+            deal(part, bucket, places, |place, key| unsafe { dealt.pointer(place, 1).write(key) });
+        }
+        Ok(())
+    })?;
+    let sorted = SharedSlice::new(keys);
+    threads::for_each(BUCKETS, &|number| {
+        let (start, len) = (starts[number], starts[number + 1] - starts[number]);
+        // SAFETY: buckets are disjoint, and each is one task's.
+        let (bucket, home) = unsafe { (dealt.part(start, len), sorted.part(start, len)) };
+        if !sort_in_either(bucket, home)? {
+            home.copy_from_slice(bucket);
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check<K: Key + std::fmt::Debug>(make: impl Fn(u64) -> K) {
+        let mixed = |i: u64| (i.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ i >> 3).rotate_left(i as u32);
+        let spreads: [&dyn Fn(u64) -> u64; 5] = [
+            &mixed,
+            &|i| mixed(i) % 3,
+            &|i| mixed(i) >> (i % 64),
+            &|i| (mixed(i) % 2) << 63 | (mixed(i + 1) % 100_000),
+            &|_| 7,
+        ];
+        for (spread, len) in
+            spreads.iter().flat_map(|s| [0, 127, 128, 5000, 250_000].map(|n| (s, n)))
+        {
+            let mut keys: Vec<K> = (0..len).map(|i| make(spread(i))).collect();
+            let (mut wanted, mut spare) = (keys.clone(), keys.clone());
+            wanted.sort_unstable();
+            sort(&mut keys, &mut spare).unwrap();
+            assert!(keys == wanted, "{len} keys");
+        }
+    }
+
+    #[test]
+    fn agrees_with_a_comparison_sort_on_skewed_and_tied_keys() {
+        threads::set_count(4);
+        check(|bits| bits as u8);
+        check(|bits| bits as u32);
+        check(|bits| bits);
+        check(|bits| [bits >> 8, bits % 256]);
+    }
+}
