@@ -18,7 +18,7 @@ from cross import OLDEST_GLIBC, OLDEST_MACOS
 
 MAX_JAR_BYTES = 4_000_000
 LARGE_PAGE = 64 * 1024
-EXPORTS = r"JNI_OnLoad|tenon_\w+"
+EXPORTS = r"JNI_OnLoad|JNI_OnUnload|tenon_\w+"
 GLIBC = (
     r"lib(c|m)\.so\.6|libdl\.so\.2|libpthread\.so\.0|lib(rt|util)\.so\.1|ld-linux-[\w-]+\.so\.\d"
 )

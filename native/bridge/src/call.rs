@@ -9,7 +9,7 @@ use jni::sys::{JNIEnv, jclass};
 use jni::{AttachGuard, Env};
 
 use crate::failure::{Failure, Result};
-use crate::logging;
+use crate::{exceptions, logging};
 
 thread_local! {
     /// The native method that is running on this thread, if any.
@@ -74,14 +74,10 @@ fn panic_failure(payload: Box<dyn Any + Send>) -> Failure {
 fn throw(failure: Failure) {
     if contain(|| with_java(|env, class| failure.throw(env, class))).is_err() {
         // Returning with nothing pending would pass the placeholder result off as real.
-        let _ = contain(|| {
-            with_java(|env, _| {
-                if !env.exception_check() {
-                    let class = jni::jni_str!("java/lang/RuntimeException");
-                    env.throw_new(class, jni::jni_str!("Tenon could not report a failure"))?;
-                }
-                Ok(())
-            })
+        let _ = with_java(|env, _| {
+            let message = c"Tenon could not report a failure";
+            exceptions::ensure_pending(env, c"java/lang/RuntimeException", message);
+            Ok(())
         });
     }
 }

@@ -6,6 +6,7 @@ use jni::sys::{JNI_OK, jint};
 use jni::{JValue, jni_sig, jni_str};
 
 use crate::call::with_java;
+use crate::exceptions;
 use crate::failure::Result;
 
 /// The [`tenon_tensor::memory::Collector`]. It declines on Rust's own threads.
@@ -18,7 +19,7 @@ pub fn collect(growth: Option<usize>) -> bool {
         let answer =
             env.call_static_method(natives, jni_str!("collect"), jni_sig!("(J)Z"), &[growth]);
         // With the stack or the heap too full to collect, the op can still succeed without.
-        Ok(answer.inspect_err(|_| env.exception_clear())?.z()?)
+        Ok(answer.inspect_err(|_| exceptions::dismiss(env))?.z()?)
     });
     collected.unwrap_or(false)
 }

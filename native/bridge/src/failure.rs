@@ -3,6 +3,8 @@
 use jni::objects::{JClass, JLongArray};
 use jni::{Env, JValue, jni_sig, jni_str};
 
+use crate::exceptions;
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 #[derive(Debug)]
@@ -21,6 +23,8 @@ pub enum Failure {
     Internal(String),
     /// Java code that was called has thrown, and its exception is still pending.
     Thrown,
+    /// `OutOfMemoryError`: the Java heap had no room for a result.
+    HeapFull,
 }
 
 impl Failure {
@@ -45,6 +49,10 @@ impl Failure {
             Self::Load(json) => (4, json.as_str(), [0; 3]),
             Self::Internal(message) => (5, message.as_str(), [0; 3]),
             Self::Thrown => (5, "a Java exception was lost", [0; 3]),
+            Self::HeapFull => {
+                exceptions::ensure_pending(env, c"java/lang/OutOfMemoryError", c"Java heap space");
+                return Ok(());
+            }
         };
         let message = env.new_string(message)?;
         let array = JLongArray::new(env, numbers.len())?;
@@ -78,6 +86,7 @@ impl From<jni::errors::Error> for Failure {
     fn from(error: jni::errors::Error) -> Self {
         match error {
             jni::errors::Error::JavaException => Self::Thrown,
+            jni::errors::Error::JniCall(jni::errors::JniError::NoMemory) => Self::HeapFull,
             other => Self::Internal(format!("JNI: {other:?}")),
         }
     }

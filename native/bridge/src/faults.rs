@@ -2,7 +2,6 @@
 //! The Java class exists in the tests alone; nothing else binds these methods.
 
 use jni::sys::jint;
-use jni::{jni_sig, jni_str};
 
 use crate::convert::{FromJava, IntoJava, JavaType, Object};
 use crate::failure::{Failure, Result};
@@ -71,9 +70,7 @@ fn defer(fault: i32) -> Result<Fault> {
 
 /// Injects `then` whether or not the callback has left an exception pending.
 fn call_back(runnable: Object, then: i32) -> Result<()> {
-    let called = runnable.with(|env, runnable| {
-        Ok(env.call_method(runnable, jni_str!("run"), jni_sig!("()V"), &[]).map(drop)?)
-    });
+    let called = crate::runtime::run(runnable);
     inject(then).and(called)
 }
 

@@ -156,8 +156,16 @@ unsafe fn transfer(port: &Object, start: *mut u8, count: usize, at: i64) -> io::
         }
         // A frame, since one native call may come here millions of times.
         env.with_local_frame(4, |env| {
+            let raw = env.get_raw();
             // SAFETY: by this function's contract; Java is done with the buffer when it returns.
-            let buffer = unsafe { env.new_direct_byte_buffer(start, count) }?;
+            // The `jni` crate's own method would hide why this failed, such as a full stack.
+            let buffer = unsafe {
+                let buffer = ((**raw).v1_4.NewDirectByteBuffer)(raw, start.cast(), count as i64);
+                JObject::from_raw(env, buffer)
+            };
+            if env.exception_check() {
+                return Err(Failure::Thrown);
+            }
             let arguments = [(&buffer).into(), JValue::Long(at)];
             Ok(env
                 .call_method(port, METHOD, jni_sig!("(Ljava/nio/ByteBuffer;J)I"), &arguments)?

@@ -11,6 +11,7 @@ use jni::{JValue, jni_sig, jni_str};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::call::with_java;
+use crate::exceptions;
 use crate::failure::Result;
 
 /// Beyond this many waiting records, the oldest is dropped.
@@ -81,7 +82,7 @@ pub fn deliver() -> Result<()> {
                 env.call_static_method(natives, jni_str!("log"), signature, &arguments).map(drop)
             });
             if delivered.is_err() {
-                env.exception_clear();
+                exceptions::dismiss(env);
             }
         }
         Ok(())

@@ -1,4 +1,5 @@
 //! `JNI_OnLoad`: finds Tenon's classes, wherever a shading tool has put them, and binds `Natives`.
+//! `JNI_OnUnload` tidies up after a class loader; the library itself stays.
 
 mod pin;
 
@@ -10,7 +11,7 @@ use jni::sys::{JNI_ERR, JNI_VERSION_1_6, jint};
 use jni::{Env, JavaVM, jni_sig, jni_str};
 
 use crate::failure::{Failure, Result};
-use crate::{binding, call, runtime};
+use crate::{binding, call, exceptions, orphans, runtime};
 
 /// # Safety
 /// Only the JVM calls this, from `System.load`.
@@ -21,12 +22,28 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
         // SAFETY: the JVM passes a pointer to itself.
         let vm = unsafe { JavaVM::from_raw(vm) };
         vm.with_local_frame(16, |env| {
+            exceptions::prepare(env)?;
             let name = format!("{}/internal/jni/Natives", root_package(env)?.replace('.', "/"));
             let natives = env.find_class(JNIString::new(name))?;
             binding::bind(env, &natives, &runtime::handshake::methods())
         })
     });
     if bound.is_ok() { JNI_VERSION_1_6 } else { JNI_ERR }
+}
+
+/// # Safety
+/// Only the JVM calls this, once a class loader that loaded the library has been collected.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn JNI_OnUnload(vm: *mut jni::sys::JavaVM, _: *mut c_void) {
+    // There is nobody to tell of a failure.
+    let _ = call::contain(|| {
+        // SAFETY: the JVM passes a pointer to itself.
+        let vm = unsafe { JavaVM::from_raw(vm) };
+        vm.with_local_frame(4, |env| {
+            orphans::free(env);
+            Ok(())
+        })
+    });
 }
 
 /// `dev.tenon`, or what it was relocated to: read off the loader's frame on the calling stack.

@@ -1,9 +1,11 @@
 //! `Natives`: the handshake with Java, and the settings.
 
+use jni::{jni_sig, jni_str};
 use log::LevelFilter;
 
+use crate::convert::Object;
 use crate::failure::{Failure, Result};
-use crate::{collector, devices, logging, natives};
+use crate::{collector, devices, logging, natives, orphans};
 
 /// What `JNI_OnLoad` binds. These two never change, so that Java can ask any build who it is.
 pub mod handshake {
@@ -36,6 +38,8 @@ natives! {
     "configure" = configure(log_level: i32, threads: i32, memory_limit: i64) -> ();
     "deliverLog" = deliver_log() -> ();
     "forceCollection" = collector::force() -> ();
+    "runPinned" = run(runnable: Object) -> ();
+    "bequeath" = orphans::bequeath(ids: Vec<i64>) -> ();
 }
 
 fn configure(log_level: i32, threads: i32, memory_limit: i64) -> Result<()> {
@@ -55,4 +59,10 @@ fn configure(log_level: i32, threads: i32, memory_limit: i64) -> Result<()> {
 /// The wrapper of every call does the work.
 fn deliver_log() -> Result<()> {
     Ok(())
+}
+
+pub fn run(runnable: Object) -> Result<()> {
+    runnable.with(|env, runnable| {
+        Ok(env.call_method(runnable, jni_str!("run"), jni_sig!("()V"), &[]).map(drop)?)
+    })
 }

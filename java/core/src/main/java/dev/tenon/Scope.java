@@ -111,7 +111,7 @@ public final class Scope implements AutoCloseable {
   public Tensor detach(Tensor tensor) {
     Handle handle = handleOf(tensor, "detach");
     Scope owner = (Scope) handle.scope;
-    if (owner != null) {
+    if (owner != null && !tensor.isClosed()) {
       owner.checkUsable();
       handle.scope = null;
     }

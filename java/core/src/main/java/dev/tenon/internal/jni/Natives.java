@@ -36,12 +36,22 @@ public class Natives {
   /** Collects garbage through the JVM's tool interface, if it has one. */
   public static native void forceCollection();
 
+  /** Runs a task below a native frame, which keeps a virtual thread on its carrier throughout. */
+  public static void whilePinned(Runnable task) {
+    runPinned(task);
+  }
+
+  /** Names all of this class loader's tensors, for the library to free if it is collected. */
+  public static native void bequeath(long[] ids);
+
   static void bindClass(Class<? extends Natives> type) {
     String name = type.getName();
     bind(type, name.substring(name.lastIndexOf('.') + 1));
   }
 
   private static native void bind(Object type, String simpleName);
+
+  private static native void runPinned(Object task);
 
   private static native void configure(int logLevel, int threads, long memoryLimit);
 

@@ -15,7 +15,13 @@ public final class Collector {
   /** About what a handle costs in the library, beside its elements. */
   private static final long HANDLE_BYTES = 512;
 
-  /** Held while forgotten tensors are freed, so that a collection ends with none half done. */
+  /**
+   * Held while forgotten tensors are freed, so that a collection ends with none half done.
+   *
+   * <p>The library calls {@link #collect} with virtual threads pinned, so its waiters can occupy
+   * every carrier. A virtual thread that gave up its own while it held or awaited this lock would
+   * never run again, so they all come here pinned.
+   */
   private static final ReentrantLock LOCK = new ReentrantLock();
 
   private static volatile long restUntil = System.nanoTime();
@@ -24,7 +30,7 @@ public final class Collector {
   private Collector() {}
 
   /**
-   * Collects, unless it is too soon after the last time.
+   * Collects, unless it is too soon after the last time. Only call this below a native frame.
    *
    * @param growth the bytes added since the last collection, or a negative number to insist
    * @return whether forgotten tensors have been freed
@@ -32,7 +38,7 @@ public final class Collector {
   public static boolean collect(long growth) {
     long seen = restUntil;
     boolean insist = growth < 0;
-    if (!insist && System.nanoTime() - seen < 0 && growth < Math.max(URGENT_GROWTH, heapLeft)) {
+    if (!insist && canWait(growth)) {
       return false;
     }
     LOCK.lock();
@@ -54,23 +60,29 @@ public final class Collector {
 
   /** Frees the tensors that the JVM has collected so far, and returns how many are left. */
   public static long sweep() {
-    LOCK.lock();
-    try {
-      Stripe.sweep();
-      return Stripe.total();
-    } finally {
-      LOCK.unlock();
-    }
+    Natives.whilePinned(() -> locked(Stripe::sweep));
+    return Stripe.total();
   }
 
   static void collectHandles(int count) {
-    collect(count * HANDLE_BYTES);
+    if (!canWait(count * HANDLE_BYTES)) {
+      Natives.whilePinned(() -> collect(count * HANDLE_BYTES));
+    }
   }
 
+  /** For the reaper, which is no virtual thread. */
   static void free(Handle forgotten) {
+    locked(forgotten::free);
+  }
+
+  private static boolean canWait(long growth) {
+    return System.nanoTime() - restUntil < 0 && growth < Math.max(URGENT_GROWTH, heapLeft);
+  }
+
+  private static void locked(Runnable task) {
     LOCK.lock();
     try {
-      forgotten.free();
+      task.run();
     } finally {
       LOCK.unlock();
     }

@@ -5,8 +5,11 @@ import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 
 /**
- * The daemon thread that frees collected tensors. It runs only while tensors live, since a thread
- * would keep the class loader of an undeployed application alive.
+ * The daemon thread that frees collected tensors. It runs only while tensors live.
+ *
+ * <p>A thread keeps its class loader alive, and with it the tensors in static fields. So under a
+ * loader that could be undeployed, it also stops once no tensors are being made, and leaves the
+ * live ones for the library to free should the loader be collected.
  */
 final class Reaper implements Runnable {
   static final ReferenceQueue<Object> QUEUE = new ReferenceQueue<>();
@@ -34,24 +37,37 @@ final class Reaper implements Runnable {
     }
   }
 
-  /** Clears the flag before it counts, so a new handle is either counted or starts a thread. */
-  private static synchronized boolean stopIfIdle() {
+  /** Clears the flag before it looks, so a new handle is either seen or starts a thread. */
+  private static synchronized boolean stop(boolean despiteTensors) {
     running = false;
-    running = Stripe.total() > 0;
+    if (despiteTensors) {
+      Natives.bequeath(Stripe.ids());
+    } else {
+      running = Stripe.total() > 0;
+    }
     return !running;
+  }
+
+  /** The loader of the class path and the module path lives for good. */
+  private static boolean canBeUndeployed() {
+    ClassLoader loader = Reaper.class.getClassLoader();
+    return loader != null && !loader.getClass().getName().endsWith("ClassLoaders$AppClassLoader");
   }
 
   @Override
   public void run() {
     boolean stopped = false;
     try {
+      long seen = Stripe.totalAdded();
       while (!stopped) {
         Reference<?> forgotten = QUEUE.remove(PATIENCE_MILLIS);
         if (forgotten != null) {
           Collector.free((Handle) forgotten);
         } else {
           Natives.deliverLog();
-          stopped = stopIfIdle();
+          long added = Stripe.totalAdded();
+          stopped = stop(added == seen && canBeUndeployed());
+          seen = added;
         }
       }
     } catch (InterruptedException e) {
@@ -59,7 +75,7 @@ final class Reaper implements Runnable {
       Thread.currentThread().interrupt();
     } finally {
       if (!stopped) {
-        running = false;
+        stop(true);
       }
     }
   }

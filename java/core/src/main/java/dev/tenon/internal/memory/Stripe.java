@@ -2,6 +2,7 @@ package dev.tenon.internal.memory;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ final class Stripe {
 
   private @Nullable Handle first;
   private int size;
+  private long added;
   private int capacity = LEAST_CAPACITY;
 
   // Keeps neighbouring stripes off each other's cache lines.
@@ -43,6 +45,30 @@ final class Stripe {
     return total;
   }
 
+  /** Returns the number of handles that there have ever been. */
+  static long totalAdded() {
+    long total = 0;
+    for (Stripe stripe : ALL) {
+      synchronized (stripe) {
+        total += stripe.added;
+      }
+    }
+    return total;
+  }
+
+  /** Returns the id of each live handle. */
+  static long[] ids() {
+    LongStream.Builder ids = LongStream.builder();
+    for (Stripe stripe : ALL) {
+      synchronized (stripe) {
+        for (Handle handle = stripe.first; handle != null; handle = handle.next) {
+          ids.add(handle.id());
+        }
+      }
+    }
+    return ids.build().toArray();
+  }
+
   /** Frees each handle whose tensor is gone, without waiting for the JVM to enqueue it. */
   static void sweep() {
     for (Stripe stripe : ALL) {
@@ -59,6 +85,7 @@ final class Stripe {
       first.previous = handle;
     }
     first = handle;
+    added++;
     return ++size > capacity ? size : 0;
   }
 

@@ -1,0 +1,101 @@
+package dev.tenon.runtime;
+
+import static dev.tenon.runtime.Loops.check;
+
+import dev.tenon.DType;
+import dev.tenon.Tenon;
+import dev.tenon.Tensor;
+import dev.tenon.TensorMemoryException;
+import dev.tenon.internal.jni.TensorNatives;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAccumulator;
+
+/** Uses memory in the way that its argument names, and prints what came of it. */
+public final class Memory {
+  private static final int MIB = 1 << 20;
+
+  private Memory() {}
+
+  public static void main(String[] arguments) throws IOException, ClassNotFoundException {
+    switch (arguments[0]) {
+      case "forget":
+        LongAccumulator peak = new LongAccumulator(Math::max, 0);
+        Loops.forgetful(4096L * MIB, 4 * MIB, step -> peak.accumulate(heldAndPooled()));
+        System.out.println(peak.get() / MIB);
+        break;
+      case "retain":
+        Loops.retaining(20_000, step -> check(heldAndPooled() < MIB, step));
+        System.out.println("collections " + fullCollections());
+        break;
+      case "limit":
+        meetTheLimit();
+        break;
+      case "refused":
+        System.out.println(refusal(() -> Tensor.zeros(DType.INT8, 1L << 49)).getMessage());
+        break;
+      default:
+        throw new IllegalArgumentException(arguments[0]);
+    }
+  }
+
+  /** Unlike {@link Tenon#memory}, this frees nothing by itself. */
+  static long heldAndPooled() {
+    long[] bytes = TensorNatives.memory(0);
+    return bytes[0] + bytes[1];
+  }
+
+  private static long fullCollections() {
+    return ManagementFactory.getGarbageCollectorMXBeans().stream()
+        .filter(collector -> collector.getName().equals("MarkSweepCompact"))
+        .findFirst()
+        .orElseThrow()
+        .getCollectionCount();
+  }
+
+  private static void meetTheLimit() throws IOException, ClassNotFoundException {
+    long limit = Tenon.memory().bytesAllowed();
+    Loops.forgetful(5 * limit, 4 * MIB, step -> check(heldAndPooled() <= limit, step));
+
+    ByteArrayOutputStream stored = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(stored)) {
+      out.writeObject(Tensor.ones(DType.INT8, 10 * MIB));
+    }
+    List<Tensor> held = new ArrayList<>();
+    TensorMemoryException full =
+        refusal(
+            () -> {
+              for (int i = 0; i < 100; i++) {
+                held.add(Tensor.ones(DType.INT8, 10 * MIB));
+              }
+            });
+    System.out.printf(
+        "wanted %d held %d allowed %d pooled %d%n",
+        full.bytesWanted() / MIB,
+        full.bytesHeld() / MIB,
+        full.bytesAllowed() / MIB,
+        Tenon.memory().bytesPooled());
+    try {
+      new ObjectInputStream(new ByteArrayInputStream(stored.toByteArray())).readObject();
+    } catch (TensorMemoryException expected) {
+      System.out.println("a sound stream is not called damaged");
+    }
+    held.remove(0).close();
+    System.out.println("then " + held.get(0).add(1).getLong(-1));
+  }
+
+  private static TensorMemoryException refusal(Runnable request) {
+    try {
+      request.run();
+    } catch (TensorMemoryException e) {
+      return e;
+    }
+    throw new AssertionError("it was granted");
+  }
+}
