@@ -1,11 +1,13 @@
 package dev.tenon;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 
 /**
  * What stands for a tensor in a serialization stream. Stored streams name this class, so it keeps
@@ -57,26 +59,52 @@ final class SerializedTensor implements Serializable {
     for (int axis = 0; axis < shape.length; axis++) {
       shape[axis] = in.readLong();
     }
-    String dtype = in.readUTF();
-    // Large storage is mapped, not touched, so a stream that lies about its size costs little.
-    try (HostData data = HostData.writing("readObject", DType.valueOf(dtype), shape, -1)) {
-      byte[] chunk = new byte[(int) Math.min(data.byteSize(), CHUNK_BYTES)];
-      for (long left = data.byteSize(); left > 0; left -= chunk.length) {
-        int count = (int) Math.min(left, chunk.length);
-        in.readFully(chunk, 0, count);
-        data.write(chunk, 0, count);
-      }
-      // Whoever deserializes, such as a framework's cache, doesn't know of the caller's scope.
-      try (Scope scope = Scope.open()) {
-        tensor = scope.detach(data.finish());
-      }
+    String dtypeName = in.readUTF();
+    String what = dtypeName + Arrays.toString(shape);
+    try {
+      tensor = readElements(in, DType.valueOf(dtypeName), shape);
     } catch (IllegalArgumentException e) {
-      String what = dtype + Arrays.toString(shape);
       throw new InvalidObjectException("no tensor is " + what + ": " + e.getMessage());
+    } catch (EOFException e) {
+      throw new InvalidObjectException("the stream has too few elements for " + what);
+    }
+    if (in.read() >= 0) {
+      tensor.close();
+      throw new InvalidObjectException("the stream has too many elements for " + what);
     }
   }
 
-  private Object readResolve() {
+  private static Tensor readElements(ObjectInputStream in, DType dtype, long[] shape)
+      throws IOException {
+    // Large storage is mapped, not touched, so a stream that lies about its size costs little.
+    try (HostData data = HostData.writing("readObject", dtype, shape, -1)) {
+      readChunks(in, data.byteSize(), (chunk, count) -> data.write(chunk, 0, count));
+      // Whoever deserializes, such as a framework's cache, doesn't know of the caller's scope.
+      try (Scope scope = Scope.open()) {
+        return scope.detach(data.finish());
+      }
+    } catch (TensorMemoryException e) {
+      // Memory is only to blame if the elements are really there.
+      readChunks(in, e.bytesWanted(), (chunk, count) -> {});
+      throw e;
+    }
+  }
+
+  private static void readChunks(ObjectInputStream in, long bytes, ObjIntConsumer<byte[]> sink)
+      throws IOException {
+    byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
+    for (long left = bytes; left > 0; left -= chunk.length) {
+      int count = (int) Math.min(left, chunk.length);
+      in.readFully(chunk, 0, count);
+      sink.accept(chunk, count);
+    }
+  }
+
+  private Object readResolve() throws InvalidObjectException {
+    // A serializer that goes by fields calls this, but not readObject.
+    if (tensor == null) {
+      throw new InvalidObjectException("the stream holds no tensor");
+    }
     return tensor;
   }
 }

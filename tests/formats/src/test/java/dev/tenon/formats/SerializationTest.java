@@ -20,6 +20,9 @@ import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -102,7 +105,19 @@ class SerializationTest {
   @ValueSource(longs = {1, 3, 1 << 20, 1L << 40})
   void aStreamThatMisstatesItsSizeIsRefused(long rows) throws IOException {
     byte[] bytes = edited(size(2), size(rows));
-    assertThatIOException().isThrownBy(() -> deserialize(bytes));
+    assertThatThrownBy(() -> deserialize(bytes))
+        .isInstanceOf(InvalidObjectException.class)
+        .hasMessage(
+            "the stream has too %s elements for FLOAT32[%d, 3]", rows < 2 ? "many" : "few", rows);
+  }
+
+  @Test
+  void aProxyThatWasNeverReadIsRefused() throws Exception {
+    Method resolve = Class.forName("dev.tenon.SerializedTensor").getDeclaredMethod("readResolve");
+    Constructor<?> proxy = resolve.getDeclaringClass().getDeclaredConstructor(Tensor.class);
+    AccessibleObject.setAccessible(new AccessibleObject[] {resolve, proxy}, true);
+    assertThatThrownBy(() -> resolve.invoke(proxy.newInstance((Tensor) null)))
+        .hasCauseInstanceOf(InvalidObjectException.class);
   }
 
   @Test
