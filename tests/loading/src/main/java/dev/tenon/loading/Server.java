@@ -3,6 +3,7 @@ package dev.tenon.loading;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
 /** Deploys applications as a server does, each in a class loader of its own. */
 public final class Server {
   /** Large enough for the thread pool to take part. */
-  private static final int ELEMENTS = 1 << 20;
+  private static final int ELEMENTS = 1 << 18;
 
   private static final long PATIENCE_NANOS = 120_000_000_000L;
 
@@ -54,9 +55,31 @@ public final class Server {
       for (int i = 0; i < round; i++) {
         undeployed.add(deployAndUndeploy(classPath));
       }
-      awaitCollection(undeployed);
+      await(
+          "the loaders to be collected", () -> undeployed.stream().allMatch(l -> l.get() == null));
       System.out.println(
           "threads " + tenonThreads() + " files " + tenonFiles() + " copies " + mappedCopies());
+    }
+    awaitFreedTensors(classPath);
+  }
+
+  /** The applications closed nothing, so their tensors must have gone with their class loaders. */
+  private static void awaitFreedTensors(String classPath) throws Exception {
+    try (URLClassLoader loader = open(classPath)) {
+      Method memory = loader.loadClass("dev.tenon.Tenon").getMethod("memory");
+      Method bytesHeld = memory.getReturnType().getMethod("bytesHeld");
+      await("tensors to be freed", () -> bytesHeld.invoke(memory.invoke(null)).equals(0L));
+    }
+  }
+
+  private static void await(String what, Callable<Boolean> condition) throws Exception {
+    long start = System.nanoTime();
+    while (!condition.call()) {
+      if (System.nanoTime() - start > PATIENCE_NANOS) {
+        throw new AssertionError("waited in vain for " + what);
+      }
+      System.gc();
+      Thread.sleep(100);
     }
   }
 
@@ -67,38 +90,29 @@ public final class Server {
   }
 
   private static URLClassLoader deploy(String classPath) throws Exception {
+    URLClassLoader loader = open(classPath);
+    use(loader);
+    return loader;
+  }
+
+  private static URLClassLoader open(String classPath) throws IOException {
     List<URL> urls = new ArrayList<>();
     for (String entry : classPath.split(File.pathSeparator, -1)) {
       urls.add(Path.of(entry).toUri().toURL());
     }
-    URLClassLoader loader =
-        new URLClassLoader(urls.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
-    use(loader);
-    return loader;
+    return new URLClassLoader(urls.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
   }
 
   private static void use(ClassLoader loader) throws ReflectiveOperationException {
     loader.loadClass("dev.tenon.loading.AddTwo").getMethod("add", int.class).invoke(null, ELEMENTS);
   }
 
-  private static void awaitCollection(List<WeakReference<ClassLoader>> loaders)
-      throws InterruptedException {
-    long start = System.nanoTime();
-    while (loaders.stream().anyMatch(loader -> loader.get() != null)) {
-      if (System.nanoTime() - start > PATIENCE_NANOS) {
-        throw new AssertionError("something keeps an undeployed class loader alive");
-      }
-      System.gc();
-      Thread.sleep(100);
-    }
-  }
-
-  /** Counts Java's threads and the library's; the JVM's own come and go. */
+  /** Counts Java's threads and the pool's. The JVM's own, and the janitor, come and go. */
   private static long tenonThreads() throws IOException {
     long count = Thread.getAllStackTraces().size();
     for (Path task : list("/proc/self/task")) {
       try {
-        count += Files.readString(task.resolve("comm")).startsWith("tenon") ? 1 : 0;
+        count += Files.readString(task.resolve("comm")).matches("tenon-(?!janitor).*\n") ? 1 : 0;
       } catch (IOException ignored) {
         // The thread has just ended.
       }

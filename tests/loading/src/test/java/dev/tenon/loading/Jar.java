@@ -12,7 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.zip.Deflater;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
@@ -92,9 +92,15 @@ final class Jar {
   Path write(Path jar) throws IOException {
     Files.createDirectories(jar.getParent());
     try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(jar))) {
-      out.setLevel(Deflater.NO_COMPRESSION);
+      // Under -Xcheck:jni, a Deflater copies all its input for each 512 bytes that it puts out.
+      out.setMethod(ZipOutputStream.STORED);
       for (Map.Entry<String, byte[]> file : files.entrySet()) {
-        out.putNextEntry(new ZipEntry(file.getKey()));
+        CRC32 crc = new CRC32();
+        crc.update(file.getValue());
+        ZipEntry entry = new ZipEntry(file.getKey());
+        entry.setSize(file.getValue().length);
+        entry.setCrc(crc.getValue());
+        out.putNextEntry(entry);
         out.write(file.getValue());
       }
     }

@@ -76,7 +76,12 @@ class PackagingTest extends Scenario {
     Path rules = Files.writeString(folder.resolve("rules"), "rule " + rule);
     Path fat = Jar.merge(application()).write(folder.resolve("fat.jar"));
     Path shaded = folder.resolve("shaded.jar");
-    new Main().process(rules.toFile(), fat.toFile(), shaded.toFile());
+    // Not in this JVM, where -Xcheck:jni would make deflating the library take minutes.
+    Child.java()
+        .args("-cp", System.getProperty("java.class.path"), Main.class.getName())
+        .args("process", rules, fat, shaded)
+        .run()
+        .expectSuccess();
     return shaded;
   }
 
