@@ -78,6 +78,7 @@ class CentralBundleTest {
         .contains(
             file("tenon", ".jar"),
             file("tenon", ".module"),
+            file("tenon-clj", ".jar"),
             file("tenon-core", "-javadoc.jar"),
             file("tenon-native", "-macos-aarch64.jar"))
         .noneMatch(file -> file.endsWith("maven-metadata.xml"));

@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.internal.BuildInfo;
 import dev.tenon.testing.Child;
+import dev.tenon.testing.Outcome;
 import dev.tenon.testing.Packaged;
 import dev.tenon.testing.Tools;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,18 +40,102 @@ class ConsumersTest {
     Path project = copyOf("gradle");
     Child gradle =
         Child.command(Packaged.root().resolve("dev"), "--quiet", "--no-daemon", "-p", project);
-    gradle.args("-Ptenon.repo=" + Packaged.path("repo").toUri(), "run", "installDist");
+    gradle.args("run", "installDist");
 
     assertThat(gradle.run().expectSuccess().out()).isEqualTo("[5.0, 7.0, 9.0]\n");
     assertThat(tenonJarsIn(project.resolve("build/install")))
         .containsExactlyInAnyOrderElementsOf(everyJar());
   }
 
+  @Test
+  void depsEdnGetsEveryPlatformFromOneDependency() throws IOException {
+    Outcome outcome = clojure(copyOf("deps-edn")).args("-M:run").run().expectSuccess();
+
+    assertThat(outcome.out()).isEqualTo("[3 2]\n");
+    assertThat(tenonJarsIn(folder.resolve("m2")))
+        .containsAll(everyJar())
+        .contains(jar("tenon-clj"));
+  }
+
+  @Test
+  void addLibBringsTenonIntoARunningReplAndLeavesItWorking() throws IOException {
+    Path project = copyOf("deps-edn");
+    Folders.replace(project.resolve("deps.edn"), "{:deps {", "{:deps #_{");
+    Folders.replace(project.resolve("deps.edn"), " :mvn/repos", " {} :mvn/repos");
+    String session =
+        """
+        (add-lib '%s/tenon-clj {:mvn/version "%s"})
+        (require '[tenon.core :as t])
+        (def x #tenon/tensor [1 2])
+        (add-lib 'org.clojure/data.json {:mvn/version "2.5.2"})
+        (require 'clojure.data.json)
+        (println (clojure.data.json/write-str (t/->vec (t/* x 21))))
+        (println (map :code (:findings (t/doctor-data))))
+        """
+            .formatted(BuildInfo.GROUP, BuildInfo.VERSION);
+
+    Outcome outcome =
+        clojure(project)
+            .env("TENON_CUDA_DRIVER", folder.resolve("absent"))
+            .input(session)
+            .run()
+            .expectSuccess();
+    assertThat(outcome.out()).as("%s", outcome).contains("[21,42]\n", "(DRIVER_MISSING)\n");
+  }
+
+  @Test
+  void leiningenCompilesAnUberjarWithoutLoadingTheLibrary() throws IOException {
+    Path project = copyOf("leiningen");
+    Path home = Files.createDirectories(folder.resolve("lein"));
+    // Clojars has nothing that the example needs, but for the REPL in Leiningen's base profile.
+    Files.writeString(
+        home.resolve("profiles.clj"),
+        "{:isolated {:local-repo \"%s\" :repositories [[\"clojars\" ^:replace {:url \"%s\"}]]}}"
+            .formatted(folder.resolve("m2"), Packaged.path("repo").toUri()));
+    Path cache = folder.resolve("cache");
+    Path leiningen = Tools.provision("conda", "--no-deps", "leiningen=2.12.0");
+    Child.command(leiningen.resolve("bin/lein"))
+        .env("CONDA_PREFIX", leiningen)
+        .args("with-profile", "isolated", "uberjar")
+        .directory(project)
+        .env("LEIN_HOME", home)
+        .env("TENON_CACHE_DIR", cache)
+        .run()
+        .expectSuccess();
+    assertThat(cache).doesNotExist();
+
+    Child uberjar =
+        Child.java()
+            .env("TENON_CACHE_DIR", cache)
+            .args("-jar", project.resolve("target/example.jar"));
+    assertThat(uberjar.run().expectSuccess().out()).isEqualTo("[2.0 0.5]\n");
+    assertThat(cache).isNotEmptyDirectory();
+    assertThat(tenonJarsIn(folder.resolve("m2"))).containsAll(everyJar());
+  }
+
+  /** The Clojure CLI, with an empty local repository, and without Clojars, which isn't needed. */
+  private Child clojure(Path project) throws IOException {
+    Path bin = Tools.provision("conda", "--no-deps", "clojure=1.12.5.1664").resolve("bin");
+    Path config = Files.createDirectories(folder.resolve("config"));
+    Files.writeString(
+        config.resolve("deps.edn"),
+        "{:mvn/local-repo \"%s\" :mvn/repos {\"clojars\" nil}}".formatted(folder.resolve("m2")));
+    // conda-forge's build needs Java 21, which must trust the certificates that this host's does.
+    String trust =
+        "-Djavax.net.ssl.trustStore=" + Path.of(System.getProperty("java.home"), "lib/security/cacerts");
+    return Child.command(bin.resolve("clojure"))
+        .directory(project)
+        .env("CLJ_CONFIG", config)
+        .env("JAVA_CMD", Tools.jdk(21).resolve("bin/java"))
+        .env("CLJ_JVM_OPTS", trust)
+        .env("JAVA_OPTS", trust)
+        .env("PATH", bin + File.pathSeparator + System.getenv("PATH"));
+  }
+
   private String runMaven(String example) throws IOException {
     return Child.command(Tools.program("mvn"), "--batch-mode", "--quiet", "--strict-checksums")
         // Maven never looks again at a release in its local repository, so this one starts empty.
         .property("maven.repo.local", folder.resolve("m2"))
-        .property("tenon.repo", Packaged.path("repo").toUri())
         .args("compile", "exec:java")
         .directory(copyOf(example))
         .run()
@@ -56,9 +143,12 @@ class ConsumersTest {
         .out();
   }
 
+  /** The copy finds the repository where the original does: in ../../build/repo. */
   private Path copyOf(String example) throws IOException {
-    return Folders.copy(
-        Packaged.root().resolve("examples").resolve(example), folder.resolve(example));
+    Path build = Files.createDirectories(folder.resolve("build"));
+    Files.createSymbolicLink(build.resolve("repo"), Packaged.path("repo"));
+    Path place = Path.of("examples", example);
+    return Folders.copy(Packaged.root().resolve(place), folder.resolve(place));
   }
 
   private static List<String> tenonJarsIn(Path folder) throws IOException {

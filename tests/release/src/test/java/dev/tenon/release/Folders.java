@@ -32,7 +32,7 @@ final class Folders {
   static Path copy(Path from, Path to) throws IOException {
     for (Path file : filesIn(from)) {
       Path name = from.relativize(file);
-      if (!List.of("build", "target", ".gradle").contains(name.getName(0).toString())) {
+      if (!List.of("build", "target", ".gradle", ".cpcache").contains(name.getName(0).toString())) {
         Files.createDirectories(to.resolve(name).getParent());
         Files.copy(file, to.resolve(name));
       }
