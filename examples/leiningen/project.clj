@@ -3,8 +3,8 @@
 (defproject tenon-from-leiningen "1"
   :dependencies [[dev.tenon/tenon-clj "0.1.0"]]
   :repositories [["tenon" "file:../../build/repo"]]
-  :main example.main
-  :aot [example.main]
+  :main example.solve
+  :aot [example.solve]
   :uberjar-name "example.jar"
   ;; JDK 24 and later warn without this.
   :manifest {"Enable-Native-Access" "ALL-UNNAMED"})

@@ -122,7 +122,8 @@ class ConsumersTest {
         "{:mvn/local-repo \"%s\" :mvn/repos {\"clojars\" nil}}".formatted(folder.resolve("m2")));
     // conda-forge's build needs Java 21, which must trust the certificates that this host's does.
     String trust =
-        "-Djavax.net.ssl.trustStore=" + Path.of(System.getProperty("java.home"), "lib/security/cacerts");
+        "-Djavax.net.ssl.trustStore="
+            + Path.of(System.getProperty("java.home"), "lib/security/cacerts");
     return Child.command(bin.resolve("clojure"))
         .directory(project)
         .env("CLJ_CONFIG", config)

@@ -1,4 +1,4 @@
-(ns example.main
+(ns example.fit
   (:require [tenon.core :as t]))
 
 (set! *warn-on-reflection* true)

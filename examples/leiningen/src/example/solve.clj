@@ -1,4 +1,4 @@
-(ns example.main
+(ns example.solve
   (:require [tenon.core :as t]
             [tenon.linalg :as linalg])
   (:gen-class))
