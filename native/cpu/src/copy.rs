@@ -10,6 +10,8 @@ use crate::transpose::transpose;
 
 /// The side of a tile that is transposed in the cache, and then written out a row at a time.
 const TILE: usize = 64;
+/// So many rows stay in the cache while each of a few columns is copied.
+const STRETCH: usize = 512;
 
 /// The axis along which the source is contiguous, if a long way off the last one.
 fn grain(shape: &[usize], strides: &[isize]) -> Option<usize> {
@@ -48,20 +50,41 @@ fn by_runs<W: Pod + Send + Sync>(
     origins: [usize; 2],
     len: usize,
 ) -> Result<()> {
-    let [from_step, to_step] = walk.steps();
-    let work = if walk.steps() == [1, 1] { size_of::<W>().div_ceil(4) } else { 4 };
+    let (shape, strides) = walk.axes();
+    let last = shape.len() - 1;
+    // A short last axis is no run worth its upkeep: go down the one before, once for each column.
+    let (walk, columns, apart) = if last > 0 && shape[last] < 8 && shape[last - 1] >= 16 {
+        let outer = Cursor::new(&shape[..last], strides.each_ref().map(|all| &all[..last]));
+        (outer, shape[last], walk.steps())
+    } else {
+        (walk.clone(), 1, [0, 0])
+    };
+    let ([from_step, to_step], len) = (walk.steps(), len / columns);
+    let work = if walk.steps() == [1, 1] { size_of::<W>().div_ceil(4) } else { 4 * columns };
     let share = len.div_ceil(threads::tasks_for(len.saturating_mul(work)));
     threads::for_each(len.div_ceil(share), &|task| {
         let mut cursor = walk.clone().at(origins, task * share);
         cursor.for_runs(share.min(len - task * share), |[from, to], run| {
-            // SAFETY: the window repeats no element, and each position is in one task's share.
-            let part = |start, len| unsafe { target.part(start, len) };
-            if to_step == 1 {
-                read_run(source, from, from_step, part(to, run));
-            } else {
-                (0..run).for_each(|i| {
-                    part(step(to, i, to_step), 1)[0] = source[step(from, i, from_step)]
-                });
+            if to_step == 1 && columns == 1 {
+                // SAFETY: the window repeats no element, and each position is in one task's share.
+                return read_run(source, from, from_step, unsafe { target.part(to, run) });
+            }
+            for (first, column) in
+                (0..run).step_by(STRETCH).flat_map(|i| (0..columns).map(move |c| (i, c)))
+            {
+                let from = step(step(from, first, from_step), column, apart[0]);
+                let to = step(step(to, first, to_step), column, apart[1]);
+                let last = STRETCH.min(run - first) - 1;
+                assert!(from.max(step(from, last, from_step)) < source.len());
+                let (start, _) =
+                    (target.pointer(to, 1), target.pointer(step(to, last, to_step), 1));
+                for i in 0..=last {
+                    // SAFETY: both ends were checked, and as above no other task has these places.
+                    unsafe {
+                        *start.offset(i as isize * to_step) =
+                            *source.get_unchecked(step(from, i, from_step));
+                    }
+                }
             }
         });
         Ok(())

@@ -1,13 +1,16 @@
-//! Runs a batch of decompositions, away from the caller's stack.
+//! Runs a batch of decompositions, on a stack that has room for them.
 
 use tenon_decompose::{self as single, Matrix};
 use tenon_tensor::kernel::Decomposition;
 use tenon_tensor::ops::views::matrix_shape;
 use tenon_tensor::{Error, Output, Result, Tensor};
 
+use crate::stack;
 use crate::storage::{self, HostStorage};
 use crate::threads::{self, SharedSlice};
 
+/// faer takes about 80 KB, and the JVM guards about 100 KB at the end of a stack.
+const ENOUGH_STACK: usize = 640 << 10;
 const STACK_BYTES: usize = 8 << 20;
 /// faer's working space, as a multiple of the size of its input and results.
 const WORKING_COPIES: usize = 4;
@@ -46,7 +49,7 @@ pub fn decompose(kind: Decomposition, inputs: &[&Tensor], outputs: &mut [Output]
         Ok(Some(()))
     };
     let flags = storage::target::<u8>(failed);
-    let all = || {
+    let mut all = || {
         threads::for_chunks(flags, 1, (m * n).saturating_mul(m.min(n)) + 5000, |first, flags| {
             for (number, flag) in (first..).zip(flags) {
                 *flag = one(number)?.is_none().into();
@@ -55,6 +58,9 @@ pub fn decompose(kind: Decomposition, inputs: &[&Tensor], outputs: &mut [Output]
         })
     };
     // A Java thread may have too little stack left for faer, and overflowing it ends the JVM.
+    if stack::remaining().is_some_and(|bytes| bytes >= ENOUGH_STACK) {
+        return all();
+    }
     std::thread::scope(|scope| {
         let builder =
             std::thread::Builder::new().name("tenon-linalg".into()).stack_size(STACK_BYTES);

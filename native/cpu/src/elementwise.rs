@@ -35,8 +35,14 @@ fn map_strided<const N: usize>(
 ) -> Result<()> {
     let width = dtype.size();
     let mut operands = inputs.map(Cow::Borrowed);
-    for operand in operands.iter_mut().filter(|operand| copy::reads_against_the_grain(operand)) {
-        *operand = Cow::Owned(operand.copy()?);
+    for operand in &mut operands {
+        let strides = operand.layout().strides();
+        let rereads_gaps = operand.len() >= 1 << 12
+            && strides.contains(&0)
+            && strides.last().is_some_and(|step| step.abs() > 1);
+        if rereads_gaps || copy::reads_against_the_grain(operand) {
+            *operand = Cow::Owned(operand.without_gaps()?);
+        }
     }
     let as_read = |x: &Tensor| if each.widens { x.dtype().widened() } else { x.dtype() };
     let narrow = (each.widens && dtype.is_half()).then(|| loops::cast(dtype.widened(), dtype).body);

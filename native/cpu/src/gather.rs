@@ -1,5 +1,7 @@
 //! Reading and writing at positions that a tensor gives.
 
+use std::borrow::Cow;
+
 use bytemuck::Pod;
 use tenon_tensor::{Layout, Output, Result, Strides, Tensor};
 
@@ -47,6 +49,11 @@ pub fn gather(axis: usize, x: &Tensor, indices: &Tensor, out: &mut Output) -> Re
                 let out = chunk.split_off_mut(..run).unwrap_or_default();
                 if index_step == 0 {
                     return read_run(source, indexed.offset(from, indices[at]), from_step, out);
+                }
+                if [from_step, index_step] == [0, 1] {
+                    let (indexed, source) = (&indexed, source);
+                    let pairs = out.iter_mut().zip(&indices[at..]);
+                    return pairs.for_each(|(slot, &index)| *slot = source[indexed.offset(from, index)]);
                 }
                 for (i, slot) in out.iter_mut().enumerate() {
                     *slot = source[indexed.offset(step(from, i, from_step), indices[step(at, i, index_step)])];
@@ -98,7 +105,10 @@ pub fn scatter(
     values: &Tensor,
     out: &mut Output,
 ) -> Result<()> {
-    let inputs = (axis, indices, values);
+    // Worth a copy, as whole rows then move at once. A broadcast value would only grow.
+    let compact = !values.layout().strides().contains(&0);
+    let values = if compact { values.contiguous()? } else { Cow::Borrowed(values) };
+    let inputs = (axis, indices, &*values);
     if !add {
         with_word!(out.dtype.size(), W => update::<W>(inputs, out, |_, new| new));
     } else if out.dtype.is_float() {
@@ -124,6 +134,11 @@ fn update<T: Pod>(
     let (indices, values) = (storage::whole::<i64>(indices), storage::whole::<T>(values));
     let target = storage::target::<T>(out);
     cursor.for_runs(count, |starts, run| {
+        if steps == [1, 0, 1] {
+            let row = &mut target[indexed.offset(starts[0], indices[starts[1]])..][..run];
+            let pairs = row.iter_mut().zip(&values[starts[2]..]);
+            return pairs.for_each(|(slot, &value)| *slot = combine(*slot, value));
+        }
         for i in 0..run {
             let [to, at, from] = [0, 1, 2].map(|operand| step(starts[operand], i, steps[operand]));
             let slot = &mut target[indexed.offset(to, indices[at])];

@@ -23,6 +23,7 @@ mod rows;
 mod scan;
 mod simd;
 mod sort;
+mod stack;
 mod storage;
 mod suppress;
 mod system;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use tenon_tensor::kernel::{PoolOp, Window};
 use tenon_tensor::{Output, Result, Tensor};
 
+use crate::cursor::read_run;
 use crate::lanes::Ordered;
 use crate::math::{Real, number};
 use crate::simd::vectorized;
@@ -40,9 +41,15 @@ fn pool<T: Real, A: Real>(
     let (images, [height, width]) = (storage::run_of::<T>(x)?, [2, 3].map(|axis| x.shape()[axis]));
     let [out_height, out_width] = [2, 3].map(|axis| out.layout.shape()[axis]);
     let work = width.saturating_mul(window.size[0]) + 10 * out_width * window.size[1].min(width);
+    // These windows lie wholly within a row. If they are many, each tap is taken of all at once.
+    let (size, stride, padding) = (window.size[1], window.stride[1], window.padding[1]);
+    let inner =
+        padding.div_ceil(stride)..(width + padding + 1).saturating_sub(size).div_ceil(stride);
+    let inner = if inner.len() >= 8 { inner } else { 0..0 };
     threads::for_chunks(storage::target::<T>(out), out_width, work, |first, chunk| {
-        let mut space = HostStorage::new(width * size_of::<A>())?;
-        let line = space.elements_mut::<A>();
+        let mut space = HostStorage::new((width + 2 * inner.len()) * size_of::<A>())?;
+        let (line, rest) = space.elements_mut::<A>().split_at_mut(width);
+        let (totals, taps) = rest.split_at_mut(inner.len());
         vectorized(
             #[inline(always)]
             |_| {
@@ -57,13 +64,27 @@ fn pool<T: Real, A: Real>(
                             *total = combine(*total, value.cast());
                         }
                     }
-                    for (column, slot) in out.iter_mut().enumerate() {
+                    if !inner.is_empty() {
+                        let start = inner.start * stride - padding;
+                        read_run(line, start, stride as isize, totals);
+                        for tap in 1..size {
+                            read_run(line, start + tap, stride as isize, taps);
+                            for (total, &value) in totals.iter_mut().zip(&*taps) {
+                                *total = combine(*total, value);
+                            }
+                        }
+                        for (slot, &total) in out[inner.clone()].iter_mut().zip(&*totals) {
+                            *slot = finish(total, [ys.len() * size, padded_height * size]);
+                        }
+                    }
+                    for column in (0..inner.start).chain(inner.end..out_width) {
                         let (xs, padded_width) = covered(window, 1, column, width);
                         let mut total = line[xs.start];
                         for &value in &line[xs.start + 1..xs.end] {
                             total = combine(total, value);
                         }
-                        *slot = finish(total, [ys.len() * xs.len(), padded_height * padded_width]);
+                        out[column] =
+                            finish(total, [ys.len() * xs.len(), padded_height * padded_width]);
                     }
                 }
             },

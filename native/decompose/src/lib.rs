@@ -28,7 +28,7 @@ impl Matrix<'_> {
         let at = |i, j| if used(i, j) { self.elements[i * self.columns + j] } else { 0.0 };
         let all = (0..self.rows).flat_map(|i| (0..self.columns).map(move |j| (i, j)));
         let power = exponent(all.map(|(i, j)| at(i, j))) & !1;
-        (Mat::from_fn(self.rows, self.columns, |i, j| libm::scalbn(at(i, j), -power)), power)
+        (Mat::from_fn(self.rows, self.columns, |i, j| scale(at(i, j), -power)), power)
     }
 
     /// The LU factors after each row is brought near 1, and the power of two taken from each row.
@@ -39,20 +39,32 @@ impl Matrix<'_> {
     }
 
     fn rows_divided(self, powers: &[i32]) -> Mat<f64> {
-        let at = |i: usize, j: usize| libm::scalbn(self.elements[i * self.columns + j], -powers[i]);
+        let at = |i: usize, j: usize| scale(self.elements[i * self.columns + j], -powers[i]);
         Mat::from_fn(self.rows, self.columns, at)
+    }
+}
+
+/// `value * 2^power`, by a plain product wherever that power is a number.
+#[inline]
+fn scale(value: f64, power: i32) -> f64 {
+    match power {
+        -1022..=1023 => value * f64::from_bits(((power + 1023) as u64) << 52),
+        _ => libm::scalbn(value, power),
     }
 }
 
 /// The power of two of the greatest magnitude.
 fn exponent(values: impl Iterator<Item = f64>) -> i32 {
-    libm::frexp(values.fold(0.0, |greatest, value| value.abs().max(greatest))).1
+    libm::frexp(f64::from_bits(
+        values.fold(0, |greatest, value| value.abs().to_bits().max(greatest)),
+    ))
+    .1
 }
 
 fn store(matrix: MatRef<f64>, power: i32, out: &mut [f64]) {
     for (i, row) in out.chunks_mut(matrix.ncols().max(1)).enumerate() {
         for (j, slot) in row.iter_mut().enumerate() {
-            *slot = libm::scalbn(matrix[(i, j)], power);
+            *slot = scale(matrix[(i, j)], power);
         }
     }
 }
@@ -84,7 +96,7 @@ pub fn determinant(a: Matrix) -> [f64; 3] {
     }
     // From 1 to 2, so that the logarithm of a determinant of 1 is exactly 0.
     let log = (2.0 * mantissa.abs()).ln() + f64::from(power - 1) * std::f64::consts::LN_2;
-    [libm::scalbn(mantissa, power), mantissa.signum(), log]
+    [scale(mantissa, power), mantissa.signum(), log]
 }
 
 fn is_odd(permutation: &[usize]) -> bool {
@@ -132,7 +144,7 @@ pub fn svd(a: Matrix, u: &mut [f64], s: &mut [f64], vh: &mut [f64]) -> Option<()
 pub fn singular_values(a: Matrix, s: &mut [f64]) -> Option<()> {
     let (a, power) = a.scaled();
     for (slot, value) in s.iter_mut().zip(a.singular_values().ok()?) {
-        *slot = libm::scalbn(value, power);
+        *slot = scale(value, power);
     }
     Some(())
 }

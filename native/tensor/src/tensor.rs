@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::layout::checked_len;
+use crate::ops::order;
 use crate::{Backend, DType, Kernel, Layout, Output, Result, Storage, ensure, invalid, transfer};
 
 /// An immutable view of shared storage. Cloning it copies no elements.
@@ -107,6 +108,13 @@ impl Tensor {
         self.compute(&Kernel::Copy, &[self], self.dtype(), self.shape())
     }
 
+    /// This contiguous tensor if nothing else has its storage, else a copy.
+    pub(crate) fn into_unshared(mut self) -> Result<Self> {
+        let is_own =
+            Arc::get_mut(&mut self.0).is_some_and(|view| Arc::get_mut(&mut view.storage).is_some());
+        if is_own { Ok(self) } else { self.copy() }
+    }
+
     /// This tensor if its elements are one row-major run, else a copy.
     pub fn contiguous(&self) -> Result<Cow<'_, Self>> {
         Ok(if self.layout().is_contiguous() {
@@ -114,6 +122,13 @@ impl Tensor {
         } else {
             Cow::Owned(self.copy()?)
         })
+    }
+
+    /// As [`Self::contiguous`], but broadcast axes stay broadcast. It pays where an element is read
+    /// many times.
+    pub fn without_gaps(&self) -> Result<Self> {
+        let distinct = self.view(self.layout().without_repeats());
+        Ok(distinct.contiguous()?.broadcast(self.shape())?.into_owned())
     }
 
     /// This tensor if it has that dtype, else a conversion in which broadcast axes stay broadcast.
@@ -132,7 +147,7 @@ impl Tensor {
 
     fn convert(&self, dtype: DType) -> Result<Self> {
         let distinct = self.view(self.layout().without_repeats());
-        let converted = self.compute(&Kernel::Cast, &[&distinct], dtype, distinct.shape())?;
+        let converted = order::map(&Kernel::Cast, &[&distinct], dtype)?;
         Ok(converted.broadcast(self.shape())?.into_owned())
     }
 

@@ -5,6 +5,7 @@ mod unary;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use half::slice::HalfFloatSliceExt;
+use tenon_tensor::kernel::UnaryOp;
 use tenon_tensor::{DType, Element, f16, with_element};
 
 pub use self::binary::binary;
@@ -122,9 +123,32 @@ pub fn cast(from: DType, to: DType) -> Loop {
         },
         (DType::BF16, DType::F32) => return each!(CHEAP, |x: u16| u32::from(x) << 16),
         (DType::F32, DType::BF16) => return each!(CHEAP, |x: f32| half::bf16::from_f32(x)),
+        (DType::F16, DType::BF16) | (DType::BF16, DType::F16) => {
+            return unary(UnaryOp::Positive, DType::F32).widening();
+        }
+        (DType::F32, DType::I32) => return each!(CHEAP, |x: f32| saturate(x)),
+        (DType::F64, DType::I32) => {
+            return each!(CHEAP, |x: f64| {
+                let within =
+                    if x.is_nan() { 0.0 } else { x.clamp(i32::MIN.into(), i32::MAX.into()) };
+                // SAFETY: that is no NaN, and within the range.
+                unsafe { within.to_int_unchecked::<i32>() }
+            });
+        }
+        (DType::F32, DType::U8) => return each!(CHEAP, |x: f32| saturate(x).clamp(0, 255) as u8),
         _ => return with_element!(from, A => with_element!(to, B => convert::<A, B>())),
     };
     Loop { body, cost: 2 * CHEAP, widens: false }
+}
+
+/// `x as i32`, in a form that the compiler turns into vector code.
+#[inline(always)]
+fn saturate(x: f32) -> i32 {
+    const LIMIT: f32 = -(i32::MIN as f32);
+    let within = if x.abs() < LIMIT { x } else { 0.0 };
+    // SAFETY: that is no NaN, and within the range.
+    let whole: i32 = unsafe { within.to_int_unchecked() };
+    whole | if x >= LIMIT { i32::MAX } else { 0 } | if x <= -LIMIT { i32::MIN } else { 0 }
 }
 
 fn convert<A: Element, B: Element>() -> Loop {

@@ -5,7 +5,7 @@ use libm::Libm;
 use tenon_tensor::kernel::UnaryOp::{self, *};
 use tenon_tensor::{Bool, DType, Kind};
 
-use super::{Loop, SERIES, each, undefined, with_integer};
+use super::{Loop, SERIES, each, interleaved, undefined, with_integer};
 use crate::lanes::Ordered;
 use crate::math;
 use crate::simd::widest;
@@ -42,7 +42,9 @@ fn integer(op: UnaryOp, dtype: DType) -> Loop {
         Negative => with_word!(width, W => each!(CHEAP, |x: W| x.wrapping_neg())),
         Square => with_word!(width, W => each!(CHEAP, |x: W| x.wrapping_mul(x))),
         BitwiseInvert => with_word!(width, W => each!(CHEAP, |x: W| !x)),
-        Sign => with_integer!(dtype, T => each!(CHEAP, |x: T| x.cmp(&0) as T)),
+        Sign => {
+            with_integer!(dtype, T => each!(CHEAP, |x: T| T::from(x > 0).wrapping_sub(T::from(x.lesser(0) != 0))))
+        }
         Relu => with_integer!(dtype, T => each!(CHEAP, |x: T| x.greater(0))),
         IsFinite => Loop { body: |_, out| out.fill(1), ..identity(dtype) },
         IsInf | IsNan | Signbit => Loop { body: |_, out| out.fill(0), ..identity(dtype) },
@@ -103,14 +105,17 @@ fn float(op: UnaryOp, dtype: DType) -> Loop {
 fn sine<const COSINE: bool>() -> Loop {
     let body = |inputs: &[&[u8]], out: &mut [u8]| {
         let (angles, out) = (cast_slice::<u8, f32>(inputs[0]), cast_slice_mut::<u8, f32>(out));
-        let mut any_large = false;
-        widest(
+        let any_large = widest(
             #[inline(always)]
             |isa| {
-                for (slot, &x) in out.iter_mut().zip(angles) {
-                    *slot = math::sine(x, if COSINE { 0.5 } else { 0.0 }, isa);
-                    any_large |= x.abs() > math::SINE_RANGE;
-                }
+                let half_turns = if COSINE { 0.5 } else { 0.0 };
+                interleaved(
+                    angles,
+                    out,
+                    #[inline(always)]
+                    |x| math::sine(x, half_turns, isa),
+                );
+                angles.iter().fold(false, |any, x| any | (x.abs() > math::SINE_RANGE))
             },
         );
         if any_large {

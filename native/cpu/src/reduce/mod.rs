@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use source::{Block, LINE, Source};
 use tenon_tensor::kernel::ReduceOp;
-use tenon_tensor::{Element, Output, Result, Tensor};
+use tenon_tensor::{DType, Element, Output, Result, Tensor};
 
 use crate::lanes::{self, Ordered};
 use crate::loops::with_integer;
@@ -24,6 +24,8 @@ struct Loops<A> {
     across: fn(Block<A>, &mut [A]),
     /// Where totals start, so that a sum of -0 is +0 as in NumPy. An extreme starts from an element.
     identity: Option<A>,
+    /// A total that no further element can change, as true is for `any`.
+    settled: Option<A>,
 }
 
 impl<A: Element> Loops<A> {
@@ -56,6 +58,7 @@ macro_rules! loops {
                 )
             },
             identity: $identity,
+            settled: None,
         }
     };
 }
@@ -85,6 +88,9 @@ pub fn reduce(op: ReduceOp, axes: usize, x: &Tensor, out: &mut Output) -> Result
         Prod if is_float => {
             with_real!(out.dtype, T => totals(loops!(T, Some(1.0), |a, b| a * b), axes, x, out))
         }
+        Sum if x.dtype() == DType::Bool && !Source::new(x, axes, DType::Bool).across => {
+            counts(axes, x, out)
+        }
         Sum => totals(loops!(u64, Some(0), u64::wrapping_add), axes, x, out),
         Prod => totals(loops!(u64, Some(1), u64::wrapping_mul), axes, x, out),
         _ if is_float => with_real!(x.dtype().widened(), T => extremes::<T>(op, axes, x, out)),
@@ -93,7 +99,9 @@ pub fn reduce(op: ReduceOp, axes: usize, x: &Tensor, out: &mut Output) -> Result
 }
 
 fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: &Tensor, out: &mut Output) -> Result<()> {
-    let (max, min) = (loops!(T, None, T::greater), loops!(T, None, T::lesser));
+    let flag = |value: i64| (x.dtype() == DType::Bool).then(|| T::from_i64(value));
+    let max = Loops { settled: flag(1), ..loops!(T, None, T::greater) };
+    let min = Loops { settled: flag(0), ..loops!(T, None, T::lesser) };
     match op {
         ReduceOp::Max => totals(max, axes, x, out),
         ReduceOp::Min => totals(min, axes, x, out),
@@ -134,6 +142,28 @@ fn totals<A: Element>(loops: Loops<A>, axes: usize, x: &Tensor, out: &mut Output
     Ok(())
 }
 
+/// Counts true elements in narrow lanes: widening each to 64 bits would take most of the time.
+fn counts(axes: usize, x: &Tensor, out: &mut Output) -> Result<()> {
+    let results = storage::target::<u64>(out);
+    let mut later =
+        Source::new(x, axes, DType::Bool).partials(results, &|source, depths, first, counts| {
+            for (output, count) in (first..).zip(counts) {
+                let lines = depths.clone().step_by(LINE).map(|start| {
+                    let flags = source.line::<u8>(output, start..depths.end.min(start + LINE));
+                    vectorized(
+                        #[inline(always)]
+                        |_| lanes::fold(flags, 0, u16::from, u16::wrapping_add),
+                    )
+                });
+                *count = lines.map(u64::from).sum();
+            }
+        })?;
+    for row in later.elements_mut::<u64>().chunks(results.len()) {
+        results.iter_mut().zip(row).for_each(|(count, more)| *count += more);
+    }
+    Ok(())
+}
+
 /// Leaves the total in the first row.
 fn merge_rows<A: Copy>(loops: Loops<A>, rows: &mut [&mut [A]]) {
     if rows.len() > 1 {
@@ -153,7 +183,11 @@ fn total_along<A: Element>(
     if depths.len() <= LINE {
         return loops.fold(source.line(output, depths));
     }
-    loops.fold(&halves(depths).map(|half| total_along(loops, source, half, output)))
+    let [low, high] = halves(depths);
+    match total_along(loops, source, low, output) {
+        total if Some(total) == loops.settled => total,
+        total => loops.fold(&[total, total_along(loops, source, high, output)]),
+    }
 }
 
 fn total_across<A: Element>(

@@ -33,9 +33,16 @@ pub(super) fn positions<T: Ordered, const MAX: bool>(
         } else {
             for (output, found) in outputs.zip(found) {
                 let line = |start: usize| start..depths.end.min(start + LINE);
-                let extreme = |start| (loops.fold(source.line(output, line(start))), start);
-                let extremes = depths.clone().step_by(LINE).map(extreme);
-                let best = extremes.reduce(|a, b| if beats::<T, MAX>(b.0, a.0) { b } else { a });
+                let mut best = None;
+                for start in depths.clone().step_by(LINE) {
+                    let extreme = loops.fold(source.line(output, line(start)));
+                    if best.is_none_or(|(value, _)| beats::<T, MAX>(extreme, value)) {
+                        best = Some((extreme, start));
+                    }
+                    if Some(extreme) == loops.settled {
+                        break;
+                    }
+                }
                 let part = line(best.unwrap_or_default().1);
                 let found = std::slice::from_mut(found);
                 along_short::<T, MAX>(loops, source, part, output..output + 1, found);

@@ -47,17 +47,17 @@ trait Entry: radix::Key {
     fn position(self) -> i64;
 }
 
-impl Entry for u64 {
+impl Entry for [u32; 2] {
     fn new(key: u64, position: usize) -> Self {
-        key << 32 | position as u64
+        [key as u32, position as u32]
     }
 
     fn key(self) -> u64 {
-        self >> 32
+        self[0].into()
     }
 
     fn position(self) -> i64 {
-        (self as u32).into()
+        self[1].into()
     }
 }
 
@@ -81,7 +81,7 @@ pub fn argsort(descending: bool, x: &Tensor, out: &mut Output) -> Result<()> {
     with_word!(x.dtype().size(), W => {
         let keys = Keys::<W>::new(x.dtype(), descending);
         match narrow {
-            true => first_positions::<W, u64>(keys, &x, out),
+            true => first_positions::<W, [u32; 2]>(keys, &x, out),
             false => first_positions::<W, [u64; 2]>(keys, &x, out),
         }
     })

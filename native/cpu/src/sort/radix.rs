@@ -26,12 +26,12 @@ macro_rules! whole_keys {
 
 whole_keys!(u8, u16, u32, u64);
 
-impl Key for [u64; 2] {
+impl<W: Pod + Ord + Send + Sync + Into<u64>> Key for [W; 2] {
     const HAS_MORE: bool = true;
 
     #[inline(always)]
     fn lead(self) -> u64 {
-        self[0]
+        self[0].into()
     }
 }
 

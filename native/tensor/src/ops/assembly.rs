@@ -2,6 +2,7 @@
 
 use super::axes::{Axes, joined, non_negative, resized, resolve_axis};
 use super::elementwise::common_dtype;
+use super::order::MemoryOrder;
 use super::{creation, gather, reduce, sorting};
 use crate::{DType, Kernel, Result, Scalar, Shape, Tensor, ensure, invalid};
 
@@ -24,6 +25,15 @@ pub fn concat(parts: &[Tensor], axis: i64) -> Result<Tensor> {
         );
         total = total.checked_add(part.shape()[axis]).ok_or_else(overflow)?;
     }
+    if let Some(order) = MemoryOrder::of(parts) {
+        let turned: Vec<_> = parts.iter().map(|part| order.apply(part)).collect();
+        return Ok(order.undo(&join(&turned, order.place(axis), total, dtype)?));
+    }
+    join(parts, axis, total, dtype)
+}
+
+fn join(parts: &[Tensor], axis: usize, total: usize, dtype: DType) -> Result<Tensor> {
+    let first = &parts[0];
     let mut result =
         Tensor::allocate(first.backend(), dtype, &resized(first.shape(), axis, total))?;
     let mut start = 0;
@@ -57,7 +67,7 @@ pub fn tile(x: &Tensor, counts: Shape) -> Result<Tensor> {
 /// Multiplies `axis` by `count`, through a broadcast axis put at `new_axis`, just before or after.
 fn repeat_beside(x: &Tensor, axis: usize, new_axis: usize, count: usize) -> Result<Tensor> {
     let size = x.shape()[axis].checked_mul(count).ok_or_else(overflow)?;
-    let raised = x.with_new_axis(new_axis)?;
+    let raised = x.without_gaps()?.with_new_axis(new_axis)?;
     let repeated = raised.broadcast(&resized(raised.shape(), new_axis, count))?.copy()?;
     repeated.with_shape(&resized(x.shape(), axis, size))
 }
@@ -111,6 +121,13 @@ pub fn pad(x: &Tensor, widths: &[i64], mode: i64, value: Scalar) -> Result<Tenso
     for (axis, size) in shape.iter_mut().enumerate() {
         *size = size.checked_add(width(axis, 0)? + width(axis, 1)?).ok_or_else(overflow)?;
     }
+    if let Some(order) = MemoryOrder::of([x]) {
+        let mut turned = vec![0; 2 * rank];
+        for (axis, side) in (0..rank).flat_map(|axis| [(axis, 0), (axis, 1)]) {
+            turned[2 * order.place(axis) + side] = widths[(2 * axis + side) % count];
+        }
+        return Ok(order.undo(&pad(&order.apply(x), &turned, mode, value)?));
+    }
     if mode == 0 {
         let mut result = creation::full(x.backend(), x.dtype(), shape, value)?;
         let mut window = result.layout().clone();
@@ -124,8 +141,7 @@ pub fn pad(x: &Tensor, widths: &[i64], mode: i64, value: Scalar) -> Result<Tenso
     grown.into_iter().try_fold(x.clone(), |padded, axis| {
         let (size, before) = (x.shape()[axis] as i64, width(axis, 0)? as i64);
         ensure!(size > 0, "axis {axis} is empty, so it can only be padded with a constant");
-        let sources = Tensor::from_fn(x.backend(), shape[axis], |i| {
-            let i = i as i64 - before;
+        let source = |i: i64| {
             let mirrored =
                 |period: i64, top: i64| i.rem_euclid(period).min(top - i.rem_euclid(period));
             match mode {
@@ -134,8 +150,13 @@ pub fn pad(x: &Tensor, widths: &[i64], mode: i64, value: Scalar) -> Result<Tenso
                 3 => mirrored(2 * size, 2 * size - 1),
                 _ => i.rem_euclid(size),
             }
-        })?;
-        gather::take_checked(&padded, &sources, axis)
+        };
+        let border = |first: i64, count: usize| {
+            let sources = Tensor::from_fn(x.backend(), count, |i| source(first + i as i64))?;
+            gather::take_checked(&padded, &sources, axis)
+        };
+        let (low, high) = (border(-before, before as usize)?, border(size, width(axis, 1)?)?);
+        join(&[low, padded, high], axis, shape[axis], x.dtype())
     })
 }
 

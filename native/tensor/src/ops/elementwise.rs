@@ -1,6 +1,7 @@
 //! Ops that treat each element alone: promotion and broadcasting.
 
 use super::axes::{Axes, broadcast_shapes};
+use super::order::map;
 use super::{creation, reduce};
 use crate::kernel::{BinaryOp, UnaryOp};
 use crate::table::Rule;
@@ -10,7 +11,7 @@ impl Tensor {
     pub fn unary(&self, op: UnaryOp) -> Result<Self> {
         let dtype = computes_in(op.rule(), self.dtype(), self.dtype())?;
         let x = self.cast(dtype)?;
-        self.compute(&Kernel::Unary(op), &[&x], op.rule().gives(dtype), self.shape())
+        map(&Kernel::Unary(op), &[&x], op.rule().gives(dtype))
     }
 
     pub fn binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
@@ -18,12 +19,7 @@ impl Tensor {
         let alike =
             [self.dtype(), other.dtype()] == [dtype; 2] && self.shape().iter().eq(other.shape());
         if alike && op != BinaryOp::Pow {
-            return self.compute(
-                &Kernel::Binary(op),
-                &[self, other],
-                op.rule().gives(dtype),
-                self.shape(),
-            );
+            return map(&Kernel::Binary(op), &[self, other], op.rule().gives(dtype));
         }
         if op.rule() == Rule::Test && dtype.is_float() && self.is_integer() && other.is_integer() {
             return compare_mixed_signs(op, self, other);
@@ -35,7 +31,7 @@ impl Tensor {
             ensure!(least >= 0, "an integer can't be raised to the negative power {least}");
         }
         let (a, b) = (a.broadcast(&shape)?, b.broadcast(&shape)?);
-        self.compute(&Kernel::Binary(op), &[&a, &b], op.rule().gives(dtype), &shape)
+        map(&Kernel::Binary(op), &[&a, &b], op.rule().gives(dtype))
     }
 
     /// The number takes this tensor's dtype, unless it is of a higher kind.
@@ -91,7 +87,7 @@ pub fn select(condition: &Tensor, yes: &Tensor, no: &Tensor) -> Result<Tensor> {
     let shape = broadcast_shapes(&broadcast_shapes(condition.shape(), yes.shape())?, no.shape())?;
     let (condition, yes, no) = (condition.cast(DType::Bool)?, yes.cast(dtype)?, no.cast(dtype)?);
     let inputs = [condition.broadcast(&shape)?, yes.broadcast(&shape)?, no.broadcast(&shape)?];
-    condition.compute(&Kernel::Where, &inputs.each_ref().map(|x| &**x), dtype, &shape)
+    map(&Kernel::Where, &inputs.each_ref().map(|x| &**x), dtype)
 }
 
 pub fn clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {

@@ -68,9 +68,10 @@ pub(crate) fn gather_checked(x: &Tensor, indices: &Tensor, axis: usize) -> Resul
     x.compute(&Kernel::Gather { axis }, &[&source, &*indices.broadcast(&shape)?], x.dtype(), &shape)
 }
 
-/// A copy of `x` with `values`, of its dtype, put or added at these row-major positions.
-pub(crate) fn scatter_flat(
+/// A copy of `x` with `values`, of its dtype, put or added at a vector of positions along `axis`.
+pub(crate) fn scatter(
     x: &Tensor,
+    axis: usize,
     positions: &Tensor,
     values: &Tensor,
     add: bool,
@@ -80,16 +81,13 @@ pub(crate) fn scatter_flat(
         dtype if add => dtype.widened(),
         dtype => dtype,
     };
-    let mut result = x.cast(dtype)?.copy()?.flattened()?;
-    let values = values.cast(dtype)?.broadcast(positions.shape())?.flattened()?;
+    let mut result = x.cast(dtype)?.copy()?;
     if !values.is_empty() {
-        result.write(
-            &Kernel::Scatter { axis: 0, add },
-            &[&positions.flattened()?, &values],
-            None,
-        )?;
+        let upright = resized(&Shape::from_elem(1, x.rank()), axis, positions.len());
+        let positions = positions.with_shape(&upright)?.broadcast(values.shape())?.into_owned();
+        result.write(&Kernel::Scatter { axis, add }, &[&positions, &*values.cast(dtype)?], None)?;
     }
-    result.with_shape(x.shape())?.into_dtype(x.dtype())
+    result.into_dtype(x.dtype())
 }
 
 /// The row-major positions of the elements that are not zero.

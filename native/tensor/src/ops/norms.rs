@@ -4,7 +4,7 @@ use super::axes::Axes;
 use super::{creation, linalg, reduce, views};
 use crate::kernel::BinaryOp::{Divide, Greater, LogicalAnd, Multiply, Pow};
 use crate::kernel::UnaryOp;
-use crate::{Result, Scalar, Tensor, ensure, invalid};
+use crate::{DType, Result, Scalar, Tensor, ensure, invalid};
 
 pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
     reduce::sum(&views::diagonal(x, offset)?, Axes::one(-1))
@@ -17,6 +17,11 @@ pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
         // A sum of no powers is 0, and a negative root of that is infinite.
         let norm = if order < 0.0 { f64::INFINITY } else { 0.0 };
         return creation::full(x.backend(), dtype, shape, Scalar::Float(norm));
+    }
+    if order == 2.0
+        && let Some(norm) = plain_euclidean(x, &axes)?
+    {
+        return norm.into_dtype(dtype);
     }
     let (sizes, kept) = (x.working_float()?.unary(UnaryOp::Abs)?, axes.kept());
     let extreme = if order > 0.0 { reduce::max } else { reduce::min };
@@ -40,6 +45,15 @@ pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
         root.binary(Multiply, &scale)?
     };
     norm.with_shape(&shape)?.into_dtype(dtype)
+}
+
+/// The root of the sum of squares, unless one that matters has overflowed or underflowed.
+fn plain_euclidean(x: &Tensor, axes: &Axes) -> Result<Option<Tensor>> {
+    let total = reduce::wide_sum(&x.working_float()?.unary(UnaryOp::Square)?, axes)?;
+    let floor = if total.dtype() == DType::F32 { 1e-18 } else { 1e-270 };
+    let least = reduce::min(&total, Axes::ALL)?.item::<f64>()?;
+    let is_safe = least > floor && reduce::max(&total, Axes::ALL)?.item::<f64>()?.is_finite();
+    is_safe.then(|| total.unary(UnaryOp::Sqrt)).transpose()
 }
 
 pub fn frobenius_norm(x: &Tensor) -> Result<Tensor> {

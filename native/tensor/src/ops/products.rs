@@ -15,7 +15,9 @@ pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Resu
     let dtype = a.dtype().promote(b.dtype()).promote(bias.unwrap_or(a).dtype());
     // Wrapping arithmetic has the same low bits at any width and in either signedness.
     let working = match dtype {
-        DType::Bool | DType::I64 | DType::U64 => DType::I64,
+        // A sum of ones may be rounded, but never to zero.
+        DType::Bool => DType::F32,
+        DType::I64 | DType::U64 => DType::I64,
         dtype if dtype.is_integer() => DType::I32,
         dtype => dtype.widened(),
     };
@@ -65,7 +67,15 @@ pub(crate) fn contract(
         x.permuted(&groups.concat()).with_shape(&shape)
     };
     let left = stacked(a, [batch[0], &rows, axes[0]])?;
-    let product = matmul(&left, &stacked(b, [batch[1], axes[1], &columns])?)?;
+    let right = stacked(b, [batch[1], axes[1], &columns])?;
+    let is_dense = |x: &Tensor| x.dtype().is_float() && x.layout().is_contiguous();
+    let product = if rows.is_empty() && columns.is_empty() && !(is_dense(&left) && is_dense(&right))
+    {
+        // A batch of single dot products would be copied or converted, only to be read once.
+        vecdot(&left, &views::matrix_transpose(&right)?, -1)?
+    } else {
+        matmul(&left, &right)?
+    };
     product.with_shape(&joined(&sizes(a, &joined(batch[0], &rows)), &sizes(b, &columns)))
 }
 

@@ -1,7 +1,7 @@
 //! Sorting, searching, and the set functions that rest on them.
 
-use super::axes::{non_negative, resized, resolve_axis};
-use super::gather::{flat_nonzero, gather_checked, scatter_flat, take_checked};
+use super::axes::{Axes, non_negative, resized, resolve_axis};
+use super::gather::{flat_nonzero, gather_checked, scatter, take_checked};
 use super::{assembly, creation, reduce, statistics};
 use crate::kernel::BinaryOp;
 use crate::{DType, Kernel, Result, Scalar, Shape, Tensor, ensure};
@@ -65,7 +65,7 @@ pub fn unique_all(x: &Tensor) -> Result<[Tensor; 4]> {
     Ok([
         take_checked(&sorted, &starts, 0)?,
         take_checked(&order, &starts, 0)?,
-        scatter_flat(&order, &order, &runs, false)?.with_shape(x.shape())?,
+        scatter(&order, 0, &order, &runs, false)?.with_shape(x.shape())?,
         statistics::diff(&assembly::concat(&[starts, end], 0)?, 0, 1)?,
     ])
 }
@@ -74,6 +74,36 @@ pub fn isin(x: &Tensor, members: &Tensor) -> Result<Tensor> {
     if members.is_empty() {
         return creation::zeros(x.backend(), DType::Bool, x.shape());
     }
+    by_table(x, members)?.map_or_else(|| by_search(x, members), Ok)
+}
+
+/// Looks integers up in a table of the members' range, if that is short.
+fn by_table(x: &Tensor, members: &Tensor) -> Result<Option<Tensor>> {
+    if x.dtype().is_float() || members.dtype().is_float() {
+        return Ok(None);
+    }
+    let numbers = members.cast(DType::I64)?.flattened()?;
+    let least = reduce::min(&numbers, Axes::ALL)?.item::<i64>()?;
+    let greatest = reduce::max(&numbers, Axes::ALL)?.item::<i64>()?;
+    let wraps = least < 0 && [x.dtype(), members.dtype()].contains(&DType::U64);
+    let span = greatest.abs_diff(least);
+    if wraps || span > 4 * (x.len() + members.len()) as u64 {
+        return Ok(None);
+    }
+    // Without a sign, all that is out of range is beyond the end, where the table has a false.
+    let places = |x: &Tensor| -> Result<Tensor> {
+        let offsets = x.cast(DType::I64)?.binary_int(BinaryOp::Subtract, least)?;
+        let bounded =
+            offsets.reinterpret(DType::U64).binary_int(BinaryOp::Minimum, span as i64 + 1)?;
+        Ok(bounded.reinterpret(DType::I64))
+    };
+    let none = creation::zeros(x.backend(), DType::Bool, &[span as usize + 2])?;
+    let yes = creation::scalar(x.backend(), DType::Bool, Scalar::Bool(true))?;
+    let table = scatter(&none, 0, &places(&numbers)?, &*yes.broadcast(numbers.shape())?, false)?;
+    take_checked(&table, &places(&*x.contiguous()?)?, 0).map(Some)
+}
+
+fn by_search(x: &Tensor, members: &Tensor) -> Result<Tensor> {
     // Wrapping keeps 64-bit integers of mixed signs apart, as `float64` wouldn't; the comparison
     // at the end is of the true values.
     let integers = x.dtype().is_integer() && members.dtype().is_integer();

@@ -1,7 +1,7 @@
 //! NumPy's `x[..]`: integers, slices, an ellipsis, new axes, integer tensors and masks.
 
-use super::axes::{joined, other_axes, resolve_axis};
-use super::{creation, gather};
+use super::axes::{joined, other_axes, resized, resolve_axis};
+use super::gather;
 use crate::kernel::BinaryOp;
 use crate::{DType, Kernel, Result, Shape, Tensor, ensure, invalid};
 
@@ -148,15 +148,36 @@ impl Selection {
         Ok(span)
     }
 
-    fn gather(self) -> Result<Tensor> {
-        let Some(positions) = self.positions else { return Ok(self.view) };
+    /// The view with the picked axes side by side, the shape in which they are one, and that axis.
+    fn grouped(&self) -> (Tensor, Shape, usize) {
         let others = other_axes(&self.picked, self.view.rank());
         let (before, after) = others.split_at(if self.adjacent { self.picked[0] } else { 0 });
         let sizes = |axes: &[usize]| axes.iter().map(|&a| self.view.shape()[a]).collect::<Shape>();
         let merged = joined(&sizes(before), &[sizes(&self.picked).iter().product()]);
         let grouped = self.view.permuted(&joined(&joined(before, &self.picked), after));
-        let source = grouped.with_shape(&joined(&merged, &sizes(after)))?;
-        gather::take_checked(&source, &positions, before.len())
+        (grouped, joined(&merged, &sizes(after)), before.len())
+    }
+
+    fn gather(self) -> Result<Tensor> {
+        let Some(positions) = &self.positions else { return Ok(self.view) };
+        let (grouped, merged, axis) = self.grouped();
+        gather::take_checked(&grouped.with_shape(&merged)?, positions, axis)
+    }
+
+    /// A view that holds all that is selected, and what that view is to become.
+    fn updated(self, values: &Tensor, add: bool) -> Result<[Tensor; 2]> {
+        let Some(positions) = &self.positions else {
+            let values = values.broadcast(self.view.shape())?.into_owned();
+            let new = if add { self.view.binary(BinaryOp::Add, &values)? } else { values };
+            return Ok([self.view, new]);
+        };
+        let (grouped, merged, axis) = self.grouped();
+        let selected = joined(&joined(&merged[..axis], positions.shape()), &merged[axis + 1..]);
+        let values =
+            values.broadcast(&selected)?.with_shape(&resized(&merged, axis, positions.len()))?;
+        let new = gather::scatter(&grouped.with_shape(&merged)?, axis, positions, &values, add)?;
+        let new = new.with_shape(grouped.shape())?;
+        Ok([grouped, new])
     }
 }
 
@@ -220,16 +241,15 @@ fn update(
     while values.shape().first() == Some(&1) {
         values = values.at(0, 0)?;
     }
-    if !tensors.is_empty() {
-        let every = creation::positions(x.backend(), x.len())?.with_shape(x.shape())?;
-        return gather::scatter_flat(x, &get(&every, words, tensors)?, &values, add);
+    // The view is cut from a compact tensor, so that it is a window into a copy too.
+    let whole = if x.layout().offset() == 0 { x.contiguous()?.into_owned() } else { x.copy()? };
+    let [old, new] = Selection::new(&whole, &decode(words, tensors)?)?.updated(&values, add)?;
+    if (add || !tensors.is_empty()) && old.len() == x.len() && old.layout().is_contiguous() {
+        return new.with_shape(x.shape());
     }
-    let mut result = x.copy()?;
-    let old = get(&result, words, &[])?;
-    let values = values.broadcast(old.shape())?;
-    let new = if add { old.binary(BinaryOp::Add, &values)? } else { values.into_owned() };
     let window = old.layout().clone();
     drop(old);
+    let mut result = whole.into_unshared()?;
     result.write(&Kernel::Copy, &[&new], Some(&window))?;
     Ok(result)
 }

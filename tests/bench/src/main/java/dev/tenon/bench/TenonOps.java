@@ -110,6 +110,10 @@ final class TenonOps {
         return () -> a.set(b, Index.of(x[2]));
       case "scatterAdd":
         return () -> a.scatterAdd(b, Index.of(x[2]));
+      case "tensordot":
+        return () -> a.tensordot(b, new int[] {0}, new int[] {1});
+      case "tensordotLast":
+        return () -> a.tensordot(b, 1);
       case "einsum":
         return () -> Tensor.einsum("ij,ij->i", a, b);
       case "frobeniusNorm":
