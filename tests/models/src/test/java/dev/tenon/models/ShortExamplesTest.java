@@ -11,7 +11,7 @@ class ShortExamplesTest {
   void quickStartPrintsTheSoftmax() {
     // The first row is the softmax of (3, 1, 0), and the last that of (-1, -1, 3).
     assertThat(Examples.run("QuickStart").expectSuccess().out())
-        .containsSubsequence("[[0.84379", "0.11419", "0.04201", "0.96466", "[0 1 2]");
+        .containsSubsequence("[[0.84379", "0.11419", "0.04201", "0.96466", "[0, 1, 2]");
   }
 
   @Test

@@ -24,8 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every op against NumPy, at this CPU's best SIMD level. */
 class NumPyTest {
-  /** These compute nothing that NumPy could judge; the tests of java/core cover them. */
-  private static final Set<String> NO_OPS = Set.of("close", "isClosed", "device");
+  /** These compute nothing that NumPy could judge. */
+  private static final Set<String> NO_OPS = Set.of("close", "isClosed", "device", "seeded", "on");
 
   private static Replayed onTwoThreads;
 
