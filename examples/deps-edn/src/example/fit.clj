@@ -8,7 +8,7 @@
   []
   (let [x (t/linspace -1 1 100)
         y (t/+ (t/* 3 x) 2)
-        fit (t/loop [w 0, b 0, step 0]
+        fit (t/loop [w (t/tensor 0.0), b (t/tensor 0.0), step 0]
               (if (< step 200)
                 (let [error (t/- (t/+ (t/* w x) b) y)]
                   (recur (t/- w (t/mean (t/* error x))) (t/- b (t/mean error)) (inc step)))
