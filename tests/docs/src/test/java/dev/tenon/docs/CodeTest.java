@@ -1,0 +1,134 @@
+package dev.tenon.docs;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import dev.tenon.docs.Page.Block;
+import dev.tenon.testing.Child;
+import dev.tenon.testing.Outcome;
+import dev.tenon.testing.Packaged;
+import dev.tenon.testing.Tools;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each Java block is a program of its own. The Clojure blocks of a page are one session. */
+class CodeTest {
+  private static final String IMPORTS =
+      "import dev.tenon.*; import java.io.*; import java.nio.*; import java.nio.file.*;"
+          + " import java.util.*;";
+  private static final Pattern IMPORT = Pattern.compile("(?m)^import [^;]+;");
+  private static final Pattern CLASS = Pattern.compile("(?m)^(?:public |final )*class (\\w+)");
+  private static final Pattern RESULT = Pattern.compile("(?m)^;+ ?=> (.*)$");
+
+  @TempDir Path folders;
+
+  @TestFactory
+  Stream<DynamicTest> java() throws IOException {
+    List<Block> blocks = Page.all().stream().flatMap(page -> page.blocks("java").stream()).toList();
+    assertThat(blocks).isNotEmpty();
+    return blocks.stream().map(block -> dynamicTest(block.place(), () -> runJava(block)));
+  }
+
+  @TestFactory
+  Stream<DynamicTest> clojure() throws IOException {
+    List<Page> pages =
+        Page.all().stream().filter(page -> !page.blocks("clojure").isEmpty()).toList();
+    assertThat(pages).isNotEmpty();
+    return pages.stream().map(page -> dynamicTest(page.toString(), () -> runClojure(page)));
+  }
+
+  private void runJava(Block block) throws IOException {
+    Path folder = Files.createTempDirectory(folders, "java");
+    String main = compile(block, folder);
+    if (block.notes("compile only").isEmpty()) {
+      Child child = child(folder);
+      if (block.notes("run on").contains("the driver double")) {
+        Tools.require(System.getProperty("os.name").equals("Linux"), "the double needs Linux");
+        child
+            .env("TENON_CUDA_DRIVER", Packaged.path("driverDouble"))
+            .env("TENON_CUDA_PATH", folder);
+      }
+      String out = child.args(main).run().expectSuccess().out();
+      if (block.output() != null) {
+        assertThat(out).isEqualTo(block.output());
+      }
+    }
+  }
+
+  /** Returns the name of the main class. */
+  private static String compile(Block block, Path folder) throws IOException {
+    String code = String.join("\n", block.notes("given")) + "\n" + block.code();
+    String imports = IMPORT.matcher(code).results().map(line -> line.group()).collect(joining());
+    String body = IMPORT.matcher(code).replaceAll("");
+    Matcher ownClass = CLASS.matcher(body);
+    boolean whole = body.contains("void main(") && ownClass.find();
+    String name = whole ? ownClass.group(1) : "Snippet";
+    // A block may end by returning a value, or not.
+    String source =
+        whole
+            ? imports + body
+            : """
+            %s class Snippet {
+              public static void main(String[] args) throws Throwable { run(); }
+              static Object run() throws Throwable { if (true) { %s
+              } return null; }
+            }\
+            """
+                .formatted(IMPORTS + imports, body);
+    Path file = Files.writeString(folder.resolve(name + ".java"), source);
+
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    String classPath = Child.java().pathList(classPath(folder));
+    String[] options = {"--release", "11", "-encoding", "UTF-8", "-cp", classPath, file.toString()};
+    int status = ToolProvider.getSystemJavaCompiler().run(null, log, log, options);
+    assertThat(status).as(log.toString(StandardCharsets.UTF_8)).isZero();
+    return name;
+  }
+
+  private void runClojure(Page page) throws IOException {
+    String code =
+        page.blocks("clojure").stream()
+            .map(block -> String.join("\n", block.notes("given")) + "\n" + block.code())
+            .collect(joining("\n"));
+    Outcome session =
+        child(Files.createTempDirectory(folders, "clojure"))
+            .args("clojure.main")
+            .input(RESULT.matcher(code).replaceAll("(println \"\\\\n;=>\" (pr-str *1))"))
+            .run()
+            .expectSuccess();
+
+    assertThat(session.err()).isEmpty();
+    assertThat(results(session.out())).isEqualTo(results(code));
+  }
+
+  private static List<String> results(String text) {
+    return RESULT.matcher(text).results().map(line -> line.group(1)).toList();
+  }
+
+  private static Child child(Path folder) {
+    return Child.java()
+        .directory(folder)
+        .env("TENON_DEVICE", "cpu")
+        .args("--enable-native-access=ALL-UNNAMED")
+        .classPath(classPath(folder));
+  }
+
+  private static List<Path> classPath(Path folder) {
+    List<Path> entries = new ArrayList<>(List.of(folder, Packaged.nativeJar()));
+    entries.addAll(Packaged.paths("snippets"));
+    return entries;
+  }
+}
