@@ -1,4 +1,4 @@
-"""What is timed: an op, spelt for each library, on seeded inputs that all of them read from files."""
+"""What is timed: an op, spelt for each library, on seeded inputs that all read from files."""
 
 import zlib
 from collections.abc import Mapping

@@ -69,7 +69,7 @@ class Sweep:
                 refusals.append(f"{case.name}: {error}")
         has_float32 = any(" float32 " in case.name for case in entry_cases)
         kinds = {"float" in case.name.split()[-2] for case in entry_cases}
-        if len(refusals) == len(entry_cases) and (len(kinds) == 2 or floats_only and has_float32):
+        if len(refusals) == len(entry_cases) and (len(kinds) == 2 or (floats_only and has_float32)):
             self.faults.append(refusals[0])
 
     def add_case(self, case: Case) -> None:

@@ -18,6 +18,7 @@ final class Examples {
   static Outcome run(String example, Object... arguments) {
     return Child.java()
         .args("--enable-native-access=ALL-UNNAMED")
+        .property("tenon.device", "cpu")
         .classPath(Packaged.distJar(), Packaged.path("examplesJar"))
         .args("dev.tenon.examples." + example)
         .args(arguments)
