@@ -12,6 +12,7 @@ from tools_cache import cached, require, run
 
 DEBIAN_SOURCE = "deb http://deb.debian.org/debian bookworm non-free"
 DEBIAN_470 = ["libnvidia-tesla-470-cuda1", "libnvidia-tesla-470-ptxjitcompiler1"]
+CONDA_595 = "cuda-compat-impl=595.45.04"
 
 
 def unpack_470(root: Path) -> None:
@@ -41,7 +42,7 @@ def folder(branch: str) -> Path:
     if branch == "470":
         root = cached("nvidia-driver-470", DEBIAN_470, unpack_470)
     else:
-        root = packages.conda("--no-deps", f"cuda-compat-impl={branch}")
+        root = packages.conda("--no-deps", CONDA_595)
     return next(root.rglob(f"libcuda.so.{branch}.*")).parent
 
 

@@ -27,13 +27,12 @@ final class BundleTest {
   void itIsSmallAndNeedsNothingButGlibc() throws IOException {
     assertThat(files().stream().mapToLong(file -> file.toFile().length()).sum())
         .isLessThanOrEqualTo(55_000_000);
-    Path home = Packaged.path("bundle").resolve("lib/jvm");
-    for (String program : List.of("bin/java", "lib/server/libjvm.so")) {
-      Outcome needs = Child.command(Tools.program("ldd"), home.resolve(program)).run();
-      assertThat(needs.expectSuccess().out().lines())
-          .filteredOn(line -> !line.contains(home.toString()))
-          .allMatch(line -> line.matches(".*(linux-vdso|ld-linux|lib(c|m|dl|rt|pthread)\\.so).*"));
-    }
+    Path home = Packaged.path("bundle");
+    Outcome traced = Child.command(home.resolve("run"), "--version").env("LD_DEBUG", "libs").run();
+    assertThat(traced.expectSuccess().err().lines().filter(line -> line.contains("calling init")))
+        .anyMatch(line -> line.endsWith("libjvm.so"))
+        .filteredOn(line -> !line.contains(home.toString()))
+        .allMatch(line -> line.matches(".*/(ld-linux-x86-64|lib(c|m|dl|rt|pthread|nss_\\w+))\\.so.*"));
   }
 
   @Test

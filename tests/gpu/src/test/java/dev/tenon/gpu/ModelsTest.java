@@ -25,14 +25,6 @@ import org.junit.jupiter.api.io.TempDir;
 final class ModelsTest {
   @TempDir Path folder;
 
-  private static Path model(String name) {
-    Child download =
-        Tools.pythonWithModels()
-            .env("PYTHONPATH", Packaged.root().resolve("gradle/tools"))
-            .args(Packaged.root().resolve("tests/models/python/model_cache.py"), name);
-    return Path.of(download.run().expectSuccess().out().strip());
-  }
-
   private void run(String example, String device, Object... arguments) throws IOException {
     String log =
         Doubles.posing(Child.java(), "", folder)
@@ -54,7 +46,7 @@ final class ModelsTest {
 
   @Test
   void embedGivesTheCpusVectors() throws IOException {
-    Path model = model("sentence-transformers/all-MiniLM-L6-v2");
+    Path model = Tools.model("sentence-transformers/all-MiniLM-L6-v2");
     Path lines = Files.write(folder.resolve("lines.txt"), List.of("A cat sat down.", "Yes"));
     for (String device : List.of("cpu", "cuda")) {
       run("Embed", device, model, lines, folder.resolve(device + ".npy"));
@@ -64,7 +56,7 @@ final class ModelsTest {
 
   @Test
   void classifyGivesTheCpusLogits() throws IOException {
-    Path real = model("timm/resnet18.a1_in1k");
+    Path real = Tools.model("timm/resnet18.a1_in1k");
     Files.createSymbolicLink(folder.resolve("model.safetensors"), real.resolve("model.safetensors"));
     JsonObject config =
         JsonParser.parseString(Files.readString(real.resolve("config.json"))).getAsJsonObject();
