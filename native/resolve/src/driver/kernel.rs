@@ -34,10 +34,11 @@ impl Kernel {
             starts("vendor", "0x10de") && starts("class", "0x03")
         };
         Self {
+            // A driver that runs as root makes the node even where there is no module behind it.
+            control_device: module.is_some() && host.has("/dev/nvidiactl"),
             module,
             pci_gpus: list(&bus).iter().filter(is_gpu).count(),
             nouveau: host.has("/sys/module/nouveau"),
-            control_device: host.has("/dev/nvidiactl"),
             uvm_device: host.has("/dev/nvidia-uvm"),
             wsl: host.has("/dev/dxg") || host.has(&format!("{WSL_FOLDER}/libcuda.so.1")),
             container: ["/.dockerenv", "/run/.containerenv", "/.singularity.d"]

@@ -52,11 +52,9 @@ fn the_visible_devices_are_blamed_only_when_they_hide_something() {
         ("3", true, code::DEVICE_HIDDEN),
         ("0", true, code::NO_DEVICE),
     ] {
-        let mut machine = Machine::new();
+        let mut machine = if has_gpu { with_gpu(Some("535.54.03")) } else { Machine::new() };
         machine.set("CUDA_VISIBLE_DEVICES", list);
-        if has_gpu {
-            machine.file("/dev/nvidiactl", "");
-        }
+        machine.file("/dev/nvidiactl", "");
         assert_eq!(diagnosis(&machine, 100).code, expected, "{list:?}, {has_gpu}");
     }
 }
@@ -84,8 +82,10 @@ fn each_result_has_its_code_and_keeps_its_number() {
                 .starts_with(&format!("system: cuInit returned {result}"))
         );
     }
-    machine.file("/dev/nvidiactl", "");
-    assert!(diagnosis(&machine, 999).summary.contains("/dev/nvidia-uvm"));
+    for (machine, has_module) in [(machine, false), (with_gpu(Some("535.54.03")), true)] {
+        machine.file("/dev/nvidiactl", "");
+        assert_eq!(diagnosis(&machine, 999).summary.contains("/dev/nvidia-uvm"), has_module);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 package dev.tenon.cudaresolve;
 
 import dev.tenon.Cuda;
+import dev.tenon.Device;
 import dev.tenon.NativeLoadError;
 import java.io.File;
 import java.io.IOException;
@@ -52,6 +53,8 @@ public final class Steps {
         return mappedUnder(step[1]);
       case "doctor":
         return dev.tenon.internal.doctor.Doctor.examine().toJson();
+      case "gpu":
+        return Device.cuda(0);
       case "javacpp":
         return JavaCppClient.compile();
       default:

@@ -31,7 +31,7 @@ public final class DoctorBenchmark {
     Path java = Path.of(System.getProperty("java.home"), "bin/java");
     Child doctor =
         Child.command(java, "-jar", Packaged.distJar(), "doctor", "--require", "cudnn,cusolver");
-    doctor
+    Machine.makingNoDevices(doctor)
         .env("TENON_CUDA_PATH", doctor.pathList(toolkits))
         .env("TENON_CUDA_DRIVER", RealFilesTest.realDriver());
     System.out.println(doctor.run().expectSuccess().out());

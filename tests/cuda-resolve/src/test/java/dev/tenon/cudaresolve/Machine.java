@@ -101,7 +101,14 @@ abstract class Machine {
         .keySet()
         .removeIf(name -> name.matches("CUDA_.*|LD_LIBRARY_PATH"));
     environment.forEach(child::env);
-    return child.directory(root);
+    return makingNoDevices(child.directory(root));
+  }
+
+  /** Run as root, NVIDIA's real driver would leave /dev/nvidiactl behind on the host. */
+  static Child makingNoDevices(Child child) {
+    return System.getProperty("user.name").equals("root")
+        ? child.under("setpriv", "--bounding-set=-mknod", "--inh-caps=-mknod")
+        : child;
   }
 
   Child doctorCommand(Object... options) {

@@ -147,7 +147,7 @@ class RealFilesTest extends Machine {
             .classPath(
                 Packaged.coreJar(), Packaged.nativeJar("windows-x86_64"), Packaged.programs());
     List<String> lines =
-        java.args(Steps.class.getName(), "preload|nvrtc,cudart|12.4", "doctor")
+        java.args(Steps.class.getName(), "preload|nvrtc,cudart|12.4", "doctor", "gpu")
             .run()
             .expectSuccess()
             .out()
@@ -160,5 +160,8 @@ class RealFilesTest extends Machine {
     diagnosis.expect();
     assertThat(diagnosis.at("cuda.gpus.0.name")).isEqualTo("Stand-in GPU");
     assertThat(diagnosis.at("cuda.components.nvrtc.route")).isEqualTo("already loaded");
+    // The backend gets as far as asking the stand-in for a function that it doesn't have.
+    assertThat(new Diagnosis(lines.get(2)).expect("error SYMBOL_MISSING").summary())
+        .contains("nvcuda.dll lacks cuCtxPushCurrent_v2");
   }
 }

@@ -19,4 +19,12 @@ class NvidiaHardwareTest {
     Files.writeString(device.resolve("class"), kind + "\n");
     assertThat(NvidiaHardware.presentUnder(root.toFile())).isEqualTo(expected);
   }
+
+  @ParameterizedTest
+  @CsvSource({"nvidia0, true", "nvidiactl, false"})
+  void theControlNodeAloneIsNoGpu(String node, boolean expected, @TempDir Path root)
+      throws IOException {
+    Files.createFile(Files.createDirectory(root.resolve("dev")).resolve(node));
+    assertThat(NvidiaHardware.presentUnder(root.toFile())).isEqualTo(expected);
+  }
 }
