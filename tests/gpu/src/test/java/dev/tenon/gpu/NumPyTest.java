@@ -22,7 +22,7 @@ final class NumPyTest {
   /** Without the pool, the double knows the exact size of each tensor and what is unwritten. */
   private Outcome replay(String... options) throws IOException {
     Outcome outcome =
-        Doubles.posing(Child.java(), "cuda=11.4 gpus=52", folder)
+        Doubles.posing(Child.java(), "", folder)
             .env("TENON_CUDA_POOL", "off")
             .args("-cp", System.getProperty("java.class.path"), Replay.class.getName())
             .args(Packaged.path("numpyCases"), "--device", "cuda")
