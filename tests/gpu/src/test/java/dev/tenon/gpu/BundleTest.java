@@ -32,7 +32,8 @@ final class BundleTest {
     assertThat(traced.expectSuccess().err().lines().filter(line -> line.contains("calling init")))
         .anyMatch(line -> line.endsWith("libjvm.so"))
         .filteredOn(line -> !line.contains(home.toString()))
-        .allMatch(line -> line.matches(".*/(ld-linux-x86-64|lib(c|m|dl|rt|pthread|nss_\\w+))\\.so.*"));
+        .allMatch(
+            line -> line.matches(".*/(ld-linux-x86-64|lib(c|m|dl|rt|pthread|nss_\\w+))\\.so.*"));
   }
 
   @Test

@@ -57,7 +57,8 @@ final class ModelsTest {
   @Test
   void classifyGivesTheCpusLogits() throws IOException {
     Path real = Tools.model("timm/resnet18.a1_in1k");
-    Files.createSymbolicLink(folder.resolve("model.safetensors"), real.resolve("model.safetensors"));
+    Files.createSymbolicLink(
+        folder.resolve("model.safetensors"), real.resolve("model.safetensors"));
     JsonObject config =
         JsonParser.parseString(Files.readString(real.resolve("config.json"))).getAsJsonObject();
     config.getAsJsonObject("pretrained_cfg").add("input_size", JsonParser.parseString("[3,32,32]"));

@@ -32,8 +32,7 @@ final class SelftestTest {
     String pose = "gpus=35,75 fail=cuLaunchKernel:0@2";
     Outcome outcome = selftest(pose, folder).run().expectStatus(1);
     assertThat(outcome.out())
-        .contains(
-            "[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
+        .contains("[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
         .contains("a permuted copy of uint8[", "Tenon's own kernel");
   }
 
