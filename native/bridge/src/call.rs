@@ -72,7 +72,12 @@ fn panic_failure(payload: Box<dyn Any + Send>) -> Failure {
 
 #[cold]
 fn throw(failure: Failure) {
-    if contain(|| with_java(|env, class| failure.throw(env, class))).is_err() {
+    let report = |failure: &Failure| contain(|| with_java(|env, class| failure.throw(env, class)));
+    let reported = report(&failure).or_else(|why| match why {
+        Failure::HeapFull => report(&why),
+        other => Err(other),
+    });
+    if reported.is_err() {
         // Returning with nothing pending would pass the placeholder result off as real.
         let _ = with_java(|env, _| {
             let message = c"Tenon could not report a failure";
