@@ -17,7 +17,6 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("portable")
 class ErrorsTest {
@@ -84,15 +83,20 @@ class ErrorsTest {
   }
 
   @Test
-  void aTruncatedFile(@TempDir Path folder) throws IOException {
-    Path file = folder.resolve("x.npy");
-    Npy.write(file, x);
-    assertThat(Npy.read(file).arrayEqual(x)).isTrue();
-    byte[] whole = Files.readAllBytes(file);
-    Files.write(file, Arrays.copyOf(whole, whole.length - 1));
-    assertThatIOException()
-        .isThrownBy(() -> Npy.read(file))
-        .withMessageContainingAll(file.toString(), "truncated");
+  void aTruncatedFile() throws IOException {
+    // Not a temporary file of the JDK's: under Wine, seeding its SecureRandom ends the JVM.
+    Path file = Path.of(System.getProperty("java.io.tmpdir"), "x" + System.nanoTime() + ".npy");
+    try {
+      Npy.write(file, x);
+      assertThat(Npy.read(file).arrayEqual(x)).isTrue();
+      byte[] whole = Files.readAllBytes(file);
+      Files.write(file, Arrays.copyOf(whole, whole.length - 1));
+      assertThatIOException()
+          .isThrownBy(() -> Npy.read(file))
+          .withMessageContainingAll(file.toString(), "truncated");
+    } finally {
+      Files.deleteIfExists(file);
+    }
   }
 
   @Test

@@ -43,7 +43,8 @@ class PlatformMatrixTest {
   @Test
   void onAnX86WithoutAvx() {
     Child jvm = Child.java(Tools.jdk(17)).under(Tools.program("qemu-x86_64"), "-cpu", "qemu64");
-    assertThat(runSlice(jvm.args("-XX:+PrintFlagsFinal")))
+    // Compiled Java code takes signals, whose stack frames qemu 7 misaligns.
+    assertThat(runSlice(jvm.args("-Xint", "-XX:+PrintFlagsFinal")))
         .containsPattern("UseAVX +=\\s+0 ")
         .containsPattern("UseSSE +=\\s+3 ");
   }
