@@ -34,6 +34,12 @@ pub trait Catalog {
         None
     }
 
+    /// The product and release of an installed file, such as `NVRTC 11.8`, if it shows more than its
+    /// name does.
+    fn release(&self, _file: &Path) -> Option<String> {
+        None
+    }
+
     /// Where else `library` may be. Asked once for each library that is missing or unfit.
     fn places(&self, _library: &str) -> Vec<Place> {
         Vec::new()

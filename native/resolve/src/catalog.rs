@@ -9,8 +9,8 @@ use crate::driver::{DriverFile, is_driver_name, usual_driver_folders};
 use crate::host::{Host, file_name};
 use crate::search::{identify, places};
 use crate::settings::{PATH_SETTING, Settings};
-use crate::table::{Component, Name};
-use crate::version::Span;
+use crate::table::{Component, Name, Numbering};
+use crate::version::{Span, Version};
 
 /// Cheap to make: it looks at the machine only when asked about a CUDA library.
 pub struct CudaCatalog {
@@ -72,6 +72,14 @@ impl Catalog for CudaCatalog {
             None => None,
         };
         version.map(|version| version.to_string())
+    }
+
+    fn release(&self, file: &Path) -> Option<String> {
+        let name = Name::parse(file_name(file)).filter(|name| !name.is_companion())?;
+        // One name, such as libnvrtc.so.11.2, serves many releases.
+        let release = Version::parse(&self.file_version(file)?)?.release()?;
+        let bears_release = name.component.spec().numbering == Numbering::Toolkit;
+        bears_release.then(|| format!("{} {release}", name.component))
     }
 
     fn places(&self, library: &str) -> Vec<Place> {
@@ -181,6 +189,19 @@ mod tests {
         assert_eq!(product("cudart64_110.dll").unwrap(), "CUDA runtime 11.0");
         assert_eq!(product("libz.so.1"), None);
         assert!(catalog.places("libz.so.1").is_empty());
+    }
+
+    #[test]
+    fn an_installed_file_is_named_by_its_release() {
+        let (catalog, folder) =
+            (CudaCatalog::new(&Settings::default()), tempfile::tempdir().unwrap());
+        let release = |name: &str| {
+            let file = folder.path().join(name);
+            std::fs::write(&file, "Cuda compilation tools, release 11.8, V11.8.89\0").unwrap();
+            catalog.release(&file)
+        };
+        assert_eq!(release("libnvrtc.so.11.2").unwrap(), "NVRTC 11.8");
+        assert_eq!(release("libcufft.so.10.9.0.58"), None);
     }
 
     #[test]

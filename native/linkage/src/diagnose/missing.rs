@@ -103,8 +103,10 @@ fn unreadable(walk: &Walk<'_>, gap: &Gap, needs: &str, path: &Path, error: &Read
 fn other_version(walk: &Walk<'_>, case: &Case<'_>, needs: &str) -> Finding {
     let Case { gap, survey } = case;
     let others = &survey.other_versions;
-    let named = others.iter().map(|other| true_name(other));
-    let has = distinct(named.map(|name| wording::product(walk.catalog(), &name).unwrap_or(name)));
+    let has = distinct(others.iter().map(|other| {
+        let (catalog, name) = (walk.catalog(), true_name(other));
+        catalog.release(&other.path).or_else(|| wording::product(catalog, &name)).unwrap_or(name)
+    }));
     let here = if walk.is_foreign { "the folders searched have" } else { "this machine has" };
     let predicate = format!("{needs}, but {here} {}", list(&has, 4));
     let mut finding = walk.finding(code::DEPENDENCY_VERSION_MISMATCH, gap.needer, predicate);

@@ -121,7 +121,7 @@ class WrongNvrtcTest {
     String json = Explain.load(java, jars, jni).get(0);
     assertThat(onlyError(json, "DEPENDENCY_VERSION_MISMATCH").toString())
         .startsWith(
-            "libJNvrtc.so needs NVRTC 11.0 (libnvrtc.so.11.0), but this machine has NVRTC 11.")
+            "libJNvrtc.so needs NVRTC 11.0 (libnvrtc.so.11.0), but this machine has NVRTC 11.8 ")
         .contains("/opt/cuda/lib64/libnvrtc.so.11.2 (11.8.89)", "a symbolic link will not work");
 
     Path wanted = StandIns.nvrtc(folder.resolve("cuda-11.0/lib64"), "11.0", "221");
