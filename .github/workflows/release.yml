@@ -30,7 +30,7 @@ jobs:
       - name: Nothing public broke since the previous release
         run: |
           if previous=$(git describe --tags --abbrev=0 --match 'v*' HEAD^); then
-            ./dev compareApi "-Pbase=$previous"
+            ./dev compareApi "-Psince=$previous"
           fi
       - name: Build, before any secret is at hand
         run: ./dev --no-daemon publishLocal

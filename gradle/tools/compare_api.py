@@ -76,7 +76,7 @@ def breaks(old: Path, new: Path, class_path: str) -> Iterator[str]:
 
 def main(arguments: list[str]) -> int:
     if len(arguments) != 2 or not arguments[1]:
-        print("Name the commit to compare with: ./dev compareApi -Pbase=v0.1.0", file=sys.stderr)
+        print("Name the commit to compare with: ./dev compareApi -Psince=v0.1.0", file=sys.stderr)
         return 2
     class_path, commit = arguments
     git = require("git", "https://git-scm.com")
