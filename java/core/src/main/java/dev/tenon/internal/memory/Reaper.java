@@ -16,6 +16,10 @@ final class Reaper implements Runnable {
 
   private static final long PATIENCE_MILLIS = 1000;
 
+  /** Loaded now, since an undeployed application's class loader may be closed by the first use. */
+  @SuppressWarnings("unused")
+  private static final Class<?> COLLECTOR = Collector.class;
+
   private static volatile boolean running;
 
   private Reaper() {}
