@@ -7,7 +7,6 @@ import dev.tenon.Tensor;
 import dev.tenon.testing.Child;
 import dev.tenon.testing.Outcome;
 import dev.tenon.testing.Packaged;
-import dev.tenon.testing.Tools;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -40,10 +39,6 @@ final class Examples {
         .run()
         .expectSuccess()
         .out();
-  }
-
-  static Path model(String name) {
-    return Path.of(python(Tools.pythonWithModels(), "model_cache.py", name).strip());
   }
 
   /** The greatest difference, which is NaN if either has one. */

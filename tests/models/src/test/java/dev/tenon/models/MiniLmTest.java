@@ -48,7 +48,7 @@ class MiniLmTest {
 
   @BeforeAll
   static void fetch() throws IOException {
-    model = Examples.model("sentence-transformers/all-MiniLM-L6-v2");
+    model = Tools.model("sentence-transformers/all-MiniLM-L6-v2");
     sentences = Files.writeString(folder.resolve("in.txt"), String.join("\n", SENTENCES) + "\n");
   }
 

@@ -32,7 +32,7 @@ class ResNetTest {
 
   @BeforeAll
   static void fetch() {
-    model = Examples.model("timm/resnet18.a1_in1k");
+    model = Tools.model("timm/resnet18.a1_in1k");
     Examples.python(Tools.pythonWithModels(), "image_reference.py", folder);
   }
 
