@@ -27,12 +27,25 @@ impl Axis {
     fn new(window: &Window, axis: usize, size: usize, outputs: usize) -> Self {
         let (stride, padding) = (window.stride[axis], window.padding[axis]);
         let shifts = || (0..window.size[axis]).map(|tap| tap * window.dilation[axis]);
+        let reach = (window.size[axis] - 1) * window.dilation[axis] / stride;
+        if reach > outputs.saturating_mul(window.size[axis]) {
+            // Taps this far apart share nothing, so each has a phase of its own.
+            let taps = (0..window.size[axis]).map(|tap| (tap, 0)).collect();
+            return Self {
+                size,
+                stride,
+                padding,
+                length: outputs,
+                phases: shifts().collect(),
+                taps,
+            };
+        }
         let mut phases: Vec<_> = shifts().map(|shift| shift % stride).collect();
         phases.sort_unstable();
         phases.dedup();
         let phase = |shift: usize| phases.partition_point(|&phase| phase < shift % stride);
         let taps: Vec<_> = shifts().map(|shift| (phase(shift), shift / stride)).collect();
-        Self { size, stride, padding, length: outputs + taps[taps.len() - 1].1, phases, taps }
+        Self { size, stride, padding, length: outputs + reach, phases, taps }
     }
 
     /// The places of a phase that are within the image, and where in the image the first one is.
@@ -78,6 +91,8 @@ fn typed<T: Number>(
     let bias = inputs.get(2).map(|bias| storage::run_of::<T>(bias)).transpose()?;
     let [batch, channels, height, width] = [0, 1, 2, 3].map(|axis| inputs[0].shape()[axis]);
     let [filters, out_height, out_width] = [1, 2, 3].map(|axis| out.layout.shape()[axis]);
+    // An axis keeps three words for each tap, which it can't fail to allocate gracefully.
+    drop(HostStorage::new((window.size[0] + window.size[1]) * 3 * size_of::<usize>())?);
     let (down, across) =
         (Axis::new(window, 0, height, out_height), Axis::new(window, 1, width, out_width));
 

@@ -20,8 +20,9 @@ pub fn decompose(kind: Decomposition, inputs: &[&Tensor], outputs: &mut [Output]
     let (failed, results) = outputs.split_last_mut().expect("there is always the flag of failure");
     let (count, (_, m, n)) = (failed.layout.len(), matrix_shape(&inputs[0])?);
     let sizes: Vec<_> = results.iter().map(|result| result.layout.len() / count).collect();
-    // faer can't fail an allocation gracefully, so first see that this much can be had.
-    let each = (m * n + sizes.iter().sum::<usize>()) * size_of::<f64>();
+    // faer can't fail an allocation gracefully, so first see that this much can be had. It pads
+    // each column to a cache line.
+    let each = (m.next_multiple_of(8) * n + sizes.iter().sum::<usize>()) * size_of::<f64>();
     drop(HostStorage::new(each.saturating_mul(WORKING_COPIES * count.min(threads::count())))?);
     let results: Vec<_> =
         results.iter_mut().map(|out| SharedSlice::new(storage::target(out))).collect();

@@ -3,6 +3,11 @@
 
 use tenon_tensor::Element;
 
+use crate::simd::prefetch;
+
+/// Memory is asked for this many bytes before it is needed.
+const AHEAD: usize = 4096;
+
 /// `combine`s `map` of each element, starting each lane from `identity`.
 #[inline(always)]
 pub fn fold<T: Copy, A: Copy>(
@@ -11,18 +16,18 @@ pub fn fold<T: Copy, A: Copy>(
     map: impl Fn(T) -> A,
     combine: impl Fn(A, A) -> A,
 ) -> A {
-    // Four far-apart streams keep more reads from memory in flight than one does.
-    let (long, rest) = values.split_at(values.len() / 128 * 128);
+    let (long, rest) = values.as_chunks::<128>();
     let (short, rest) = rest.as_chunks::<8>();
     let mut narrow = [identity; 8];
     if !long.is_empty() {
-        let (chunks, count) = (long.as_chunks::<32>().0, long.len() / 128);
-        let pairs = |i: usize| chunks[i * count..].iter().zip(&chunks[(i + 1) * count..]);
         let mut wide = [identity; 32];
-        for ((a, b), (c, d)) in pairs(0).zip(pairs(2)) {
-            for lane in 0..32 {
-                let low = combine(map(a[lane]), map(b[lane]));
-                wide[lane] = combine(wide[lane], combine(low, combine(map(c[lane]), map(d[lane]))));
+        for chunk in long {
+            for line in 0..size_of_val(chunk) / 64 {
+                prefetch(chunk.as_ptr().wrapping_byte_add(AHEAD + 64 * line));
+            }
+            for (lane, total) in wide.iter_mut().enumerate() {
+                let at = |quarter: usize| map(chunk[lane + 32 * quarter]);
+                *total = combine(*total, combine(combine(at(0), at(1)), combine(at(2), at(3))));
             }
         }
         // Without this, the compiler shapes the loop above after the sums below, in short vectors.

@@ -49,10 +49,18 @@ fn typed<T: Number>(inputs: &[&Tensor], out: &mut Output) -> Result<()> {
     copy::copy(&matrix_transpose(&transposed)?, out)
 }
 
+/// A copy in which matrices that a batch only repeats stay one.
+fn compact_matrices(x: &Tensor) -> Result<Tensor> {
+    let repeats = |&axis: &usize| x.layout().strides()[axis] == 0;
+    let distinct =
+        (0..x.rank() - 2).filter(repeats).fold(x.clone(), |x, axis| x.narrow(axis, 0, 1));
+    Ok(distinct.copy()?.broadcast(x.shape())?.into_owned())
+}
+
 fn products<T: Number>(a: &Tensor, b: &Tensor, bias: Bias<T>, out: &mut [T]) -> Result<()> {
     let readable = |x, as_it_is: bool| match as_it_is {
         true => Ok(Cow::Borrowed(x)),
-        false => Tensor::copy(x).map(Cow::Owned),
+        false => compact_matrices(x).map(Cow::Owned),
     };
     let (a, b) = (readable(a, strides(a)[1] == 1)?, readable(b, strides(b).contains(&1))?);
     let ((batch, m, k), n) = (matrix_shape(&a)?, matrix_shape(&b)?.2);

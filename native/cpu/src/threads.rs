@@ -88,7 +88,7 @@ impl Job<'_> {
 }
 
 /// Calls `task` with each number below `tasks`, in any order and on any thread. An error or a panic
-/// in one reaches the caller.
+/// in one reaches the caller. If one runs out of memory, all are run again, so they must allow that.
 #[inline]
 pub fn for_each(tasks: usize, task: &Task) -> Result<()> {
     if tasks.min(count()) <= 1 { (0..tasks).try_for_each(task) } else { share_out(tasks, task) }
@@ -118,6 +118,8 @@ fn share_out(tasks: usize, task: &Task) -> Result<()> {
     drop(workers);
     match job.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {
         None => Ok(()),
+        // Only the caller's thread can prompt a garbage collection, and alone it needs less.
+        Some(Fault::Error(Error::OutOfMemory(_))) => (0..tasks).try_for_each(task),
         Some(Fault::Error(error)) => Err(error),
         Some(Fault::Panic(payload)) => resume_unwind(payload),
     }

@@ -31,11 +31,20 @@ impl Matrix<'_> {
         (Mat::from_fn(self.rows, self.columns, |i, j| scale(at(i, j), -power)), power)
     }
 
-    /// The LU factors after each row is brought near 1, and the power of two taken from each row.
-    fn factored(self) -> (PartialPivLu<f64>, Vec<i32>) {
+    /// The LU factors after each row, and then each column, is brought near 1, and the powers of two
+    /// taken from the rows and from the columns.
+    fn factored(self) -> (PartialPivLu<f64>, [Vec<i32>; 2]) {
         let rows = self.elements.chunks(self.columns);
-        let powers: Vec<_> = rows.map(|row| exponent(row.iter().copied())).collect();
-        (self.rows_divided(&powers).partial_piv_lu(), powers)
+        let powers: Vec<_> = rows.map(|row| lossless_exponent(row.iter().copied())).collect();
+        let mut matrix = self.rows_divided(&powers);
+        let level = |column: usize| {
+            let column = matrix.col_as_slice_mut(column);
+            let power = lossless_exponent(column.iter().copied());
+            column.iter_mut().for_each(|value| *value = scale(*value, -power));
+            power
+        };
+        let column_powers = (0..self.columns).map(level).collect();
+        (matrix.partial_piv_lu(), [powers, column_powers])
     }
 
     fn rows_divided(self, powers: &[i32]) -> Mat<f64> {
@@ -61,6 +70,18 @@ fn exponent(values: impl Iterator<Item = f64>) -> i32 {
     .1
 }
 
+/// As [`exponent`], but never so great that dividing by it would lose the least value. Elimination
+/// squares nothing, and a least value can decide its result.
+fn lossless_exponent(values: impl Iterator<Item = f64> + Clone) -> i32 {
+    let greatest = exponent(values.clone());
+    if greatest <= 0 {
+        return greatest;
+    }
+    let below_each = values.map(|value| value.abs().to_bits().wrapping_sub(1));
+    let least = f64::from_bits(below_each.fold(u64::MAX, u64::min).wrapping_add(1));
+    greatest.min((libm::frexp(least).1 + 960).max(0))
+}
+
 fn store(matrix: MatRef<f64>, power: i32, out: &mut [f64]) {
     for (i, row) in out.chunks_mut(matrix.ncols().max(1)).enumerate() {
         for (j, slot) in row.iter_mut().enumerate() {
@@ -76,11 +97,13 @@ fn pivots(lu: &PartialPivLu<f64>) -> Option<Vec<f64>> {
 }
 
 pub fn solve(a: Matrix, b: Matrix, x: &mut [f64]) -> Option<()> {
-    let (lu, powers) = a.factored();
+    let (lu, [row_powers, column_powers]) = a.factored();
     pivots(&lu)?;
-    let mut solution = b.rows_divided(&powers);
+    let mut solution = b.rows_divided(&row_powers);
     lu.solve_in_place(&mut solution);
-    store(solution.as_ref(), 0, x);
+    for (i, row) in x.chunks_mut(b.columns.max(1)).enumerate() {
+        store(solution.subrows(i, 1), -column_powers[i], row);
+    }
     Some(())
 }
 
@@ -89,7 +112,7 @@ pub fn determinant(a: Matrix) -> [f64; 3] {
     let (lu, powers) = a.factored();
     let Some(pivots) = pivots(&lu) else { return [0.0, 0.0, f64::NEG_INFINITY] };
     let mut mantissa = if is_odd(lu.P().arrays().0) { -1.0 } else { 1.0 };
-    let mut power: i32 = powers.iter().sum();
+    let mut power: i32 = powers.iter().flatten().sum();
     for pivot in pivots {
         let (fraction, exponent) = libm::frexp(mantissa * pivot);
         (mantissa, power) = (fraction, power + exponent);
@@ -113,8 +136,15 @@ fn is_odd(permutation: &[usize]) -> bool {
 }
 
 pub fn cholesky(a: Matrix, lower: &mut [f64]) -> Option<()> {
-    let (a, power) = a.scaled_lower();
-    store(a.llt(Side::Lower).ok()?.L(), power / 2, lower);
+    // Row `i` and column `i` are both divided by about the root of their diagonal entry.
+    let at = |i: usize, j: usize| a.elements[i * a.columns + j];
+    let powers: Vec<_> = (0..a.rows).map(|i| libm::frexp(at(i, i)).1 / 2).collect();
+    let entry =
+        |i: usize, j: usize| if j <= i { scale(at(i, j), -powers[i] - powers[j]) } else { 0.0 };
+    let factors = Mat::from_fn(a.rows, a.columns, entry).llt(Side::Lower).ok()?;
+    for (i, row) in lower.chunks_mut(a.columns).enumerate() {
+        store(factors.L().subrows(i, 1), powers[i], row);
+    }
     Some(())
 }
 

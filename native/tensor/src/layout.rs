@@ -15,7 +15,7 @@ const MAX_ELEMENTS: usize = 1 << 59;
 /// Element `i` is at `offset + sum(i[axis] * strides[axis])`, counted in elements.
 ///
 /// A layout is made compact and then changed only by the methods here, none of which reaches an
-/// element that the original didn't. That is why a view never points outside its storage.
+/// offset beyond the original's. That is why a view never points outside its storage.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     shape: Shape,
@@ -145,6 +145,19 @@ impl Layout {
             }
         }
         Ok(Self { shape: Shape::from_slice(shape), strides, offset: self.offset })
+    }
+
+    /// Replaces `axes` of a layout that has elements with one axis, over all the storage from their
+    /// lowest element to their highest. Also returns where on it their first element is.
+    pub(crate) fn spanning(&self, axes: std::ops::Range<usize>) -> (Self, usize) {
+        let reaches = axes.clone().map(|axis| (self.shape[axis] as isize - 1) * self.strides[axis]);
+        let below = reaches.clone().map(|reach| reach.min(0).unsigned_abs()).sum();
+        let mut span = Self { offset: self.offset - below, ..self.clone() };
+        span.shape.drain(axes.start + 1..axes.end);
+        span.strides.drain(axes.start + 1..axes.end);
+        span.shape[axes.start] = 1 + reaches.map(isize::unsigned_abs).sum::<usize>();
+        span.strides[axes.start] = 1;
+        (span, below)
     }
 
     /// Shrinks each axis that only repeats one element to size 1.

@@ -124,11 +124,15 @@ impl Tensor {
         })
     }
 
+    /// A view in which each broadcast axis has size 1.
+    pub(crate) fn distinct(&self) -> Self {
+        self.view(self.layout().without_repeats())
+    }
+
     /// As [`Self::contiguous`], but broadcast axes stay broadcast. It pays where an element is read
     /// many times.
     pub fn without_gaps(&self) -> Result<Self> {
-        let distinct = self.view(self.layout().without_repeats());
-        Ok(distinct.contiguous()?.broadcast(self.shape())?.into_owned())
+        Ok(self.distinct().contiguous()?.broadcast(self.shape())?.into_owned())
     }
 
     /// This tensor if it has that dtype, else a conversion in which broadcast axes stay broadcast.
@@ -146,8 +150,7 @@ impl Tensor {
     }
 
     fn convert(&self, dtype: DType) -> Result<Self> {
-        let distinct = self.view(self.layout().without_repeats());
-        let converted = order::map(&Kernel::Cast, &[&distinct], dtype)?;
+        let converted = order::map(&Kernel::Cast, &[&self.distinct()], dtype)?;
         Ok(converted.broadcast(self.shape())?.into_owned())
     }
 

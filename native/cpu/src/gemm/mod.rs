@@ -115,8 +115,14 @@ pub fn multiply<T: Number>(
     out: &mut [T],
 ) -> Result<()> {
     let (kernels, count, size) = (T::kernels(), out.len() / (m * n), size_of::<T>());
-    let depth = if method == Method::Streamed { 8 } else { even_part(k, DEPTH_BYTES / size, 4) };
-    let widest = if method == Method::Streamed { 2048 } else { BLOCK_BYTES / (depth * size) };
+    let deepest = even_part(k, DEPTH_BYTES / size, 4);
+    // Few rows at a time stream best, but each such stretch adds a rounding to the result.
+    let depth = if method == Method::Streamed { (k / 512).min(deepest).max(8) } else { deepest };
+    let widest = (BLOCK_BYTES / (depth * size)).min(if method == Method::Streamed {
+        2048
+    } else {
+        usize::MAX
+    });
     let work = (count * m.max(4) * n.max(kernels.columns)).saturating_mul(k) * size / 16;
     let tasks = threads::tasks_for(work + count * 500);
     // The cuts of a product come in multiples of the threads, so that all of them finish together.

@@ -18,6 +18,8 @@ const BLOCK: usize = 4 * LINE;
 /// Elements that one task reduces at the least, where few outputs leave nothing else to share out.
 const SEGMENT: usize = 1 << 16;
 
+type Partial<'f, 'a, R> = dyn Fn(&mut Source<'a>, Range<usize>, usize, &mut [R]) + Sync + 'f;
+
 /// Contiguous lines of one length, a fixed distance apart.
 #[derive(Clone, Copy)]
 pub struct Block<'a, T> {
@@ -133,7 +135,7 @@ impl<'a> Source<'a> {
     pub fn partials<R: Pod + Send>(
         &self,
         results: &mut [R],
-        body: &(dyn Fn(&mut Self, Range<usize>, usize, &mut [R]) + Sync),
+        body: &Partial<'_, 'a, R>,
     ) -> Result<HostStorage> {
         let (outputs, (group, span)) = (self.outputs, self.grouping());
         let in_span = span.div_ceil(group);

@@ -21,15 +21,14 @@ pub fn sort(descending: bool, x: &Tensor, out: &mut Output) -> Result<()> {
         threads::for_chunks(storage::target::<W>(out), size, size * WORK, |first, chunk| {
             let mut spare = HostStorage::new(size * size_of::<W>())?;
             for (out, row) in chunk.chunks_mut(size).zip(source[first * size..].chunks(size)) {
-                vectorized(#[inline(always)] |_| {
-                    let keys = keys;
-                    for (key, &x) in out.iter_mut().zip(row) {
+                let slots = out.iter_mut().zip(row);
+                vectorized(#[inline(always)] move |_| {
+                    for (key, &x) in slots {
                         *key = keys.exact(x);
                     }
                 });
                 radix::sort(out, spare.elements_mut())?;
-                vectorized(#[inline(always)] |_| {
-                    let keys = keys;
+                vectorized(#[inline(always)] move |_| {
                     for key in out {
                         *key = keys.value(*key);
                     }
@@ -118,10 +117,9 @@ fn first_positions<W: Word, E: Entry>(keys: Keys<W>, x: &Tensor, out: &mut Outpu
 /// lanes, and this is the least key of the `wanted`th best lane.
 fn bound<W: Word>(keys: Keys<W>, row: &[W], wanted: usize, lanes: &mut [W]) -> W {
     lanes.fill(!W::default());
-    vectorized(
+    let lanes = vectorized(
         #[inline(always)]
-        |_| {
-            let keys = keys;
+        move |_| {
             for chunk in row.chunks_exact(lanes.len()) {
                 for (least, chunk) in
                     lanes.as_chunks_mut::<32>().0.iter_mut().zip(chunk.as_chunks::<32>().0)
@@ -132,6 +130,7 @@ fn bound<W: Word>(keys: Keys<W>, row: &[W], wanted: usize, lanes: &mut [W]) -> W
                     }
                 }
             }
+            lanes
         },
     );
     *lanes.select_nth_unstable(wanted - 1).1

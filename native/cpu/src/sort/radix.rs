@@ -154,7 +154,6 @@ fn split<K: Key>(keys: &mut [K], spare: &mut [K], shift: u32) -> Result<()> {
     }
     let dealt = SharedSlice::new(spare);
     threads::for_chunks(&mut parts, 1, share * 8, |_, parts| {
-        let dealt = dealt;
         for (part, places) in parts {
             // SAFETY: each part has places of its own in each bucket, as many as it counted.
             deal(part, bucket, places, |place, key| unsafe { dealt.pointer(place, 1).write(key) });

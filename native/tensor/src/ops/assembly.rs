@@ -57,6 +57,12 @@ pub fn stack(parts: &[Tensor], axis: i64) -> Result<Tensor> {
 pub fn tile(x: &Tensor, counts: Shape) -> Result<Tensor> {
     let rank = x.rank().max(counts.len());
     let padded = |sizes: &[usize]| joined(&Shape::from_elem(1, rank - sizes.len()), sizes);
+    if counts.contains(&0) || x.is_empty() {
+        let (sizes, counts) = (padded(x.shape()), padded(&counts));
+        let sizes = sizes.iter().zip(&counts).map(|(size, &count)| size.checked_mul(count));
+        let shape = sizes.collect::<Option<Shape>>().ok_or_else(overflow)?;
+        return creation::zeros(x.backend(), x.dtype(), &shape);
+    }
     let mut tiled = x.with_shape(&padded(x.shape()))?;
     for (axis, &count) in padded(&counts).iter().enumerate().rev().filter(|(_, n)| **n != 1) {
         tiled = repeat_beside(&tiled, axis, axis, count)?;
@@ -83,8 +89,8 @@ pub fn repeat(x: &Tensor, counts: &Tensor, axis: i64) -> Result<Tensor> {
         return Ok(x.clone());
     }
     let counts = counts.cast(DType::I64)?.to_device(x.backend())?;
-    let least = non_negative(reduce::min(&counts, Axes::ALL)?.item()?, "a count")?;
-    if counts.len() == 1 {
+    let least = non_negative(reduce::min(&counts.distinct(), Axes::ALL)?.item()?, "a count")?;
+    if counts.distinct().len() == 1 {
         return repeat_beside(x, axis, axis + 1, least);
     }
     let rough_total = reduce::sum(&*counts.cast(DType::F64)?, Axes::ALL)?.item::<f64>()?;

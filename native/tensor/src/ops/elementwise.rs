@@ -27,7 +27,7 @@ impl Tensor {
         let shape = broadcast_shapes(self.shape(), other.shape())?;
         let (a, b) = (self.cast(dtype)?, other.cast(dtype)?);
         if op == BinaryOp::Pow && dtype.kind() == Kind::Signed && !shape.contains(&0) {
-            let least = reduce::min(&b, Axes::ALL)?.item::<i64>()?;
+            let least = reduce::min(&b.distinct(), Axes::ALL)?.item::<i64>()?;
             ensure!(least >= 0, "an integer can't be raised to the negative power {least}");
         }
         let (a, b) = (a.broadcast(&shape)?, b.broadcast(&shape)?);

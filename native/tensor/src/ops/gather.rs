@@ -16,7 +16,7 @@ fn extent(indices: &Tensor) -> Result<Option<[i128; 2]>> {
         let unsigned = dtype.kind() == Kind::Unsigned;
         Ok(if unsigned { extreme.item::<u64>()?.into() } else { extreme.item::<i64>()?.into() })
     };
-    let distinct = indices.view(indices.layout().without_repeats());
+    let distinct = indices.distinct();
     let least = value(reduce::min(&distinct, Axes::ALL)?)?;
     Ok(Some([least, value(reduce::max(&distinct, Axes::ALL)?)?]))
 }
@@ -93,7 +93,9 @@ pub(crate) fn scatter(
 /// The row-major positions of the elements that are not zero.
 pub(crate) fn flat_nonzero(x: &Tensor) -> Result<Tensor> {
     let mask = x.cast(DType::Bool)?;
-    let count = reduce::sum(&mask, Axes::ALL)?.item::<i64>()? as usize;
+    let distinct = mask.distinct();
+    let repeats = mask.len() / distinct.len().max(1);
+    let count = reduce::sum(&distinct, Axes::ALL)?.item::<i64>()? as usize * repeats;
     x.compute(&Kernel::Nonzero, &[&mask], DType::I64, &[count])
 }
 

@@ -40,7 +40,8 @@ pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
         let total = reduce::sum(&sizes.binary(Divide, &scale)?.binary_float(Pow, order)?, kept)?;
         let root = match order {
             2.0 => total.unary(UnaryOp::Sqrt)?,
-            _ => total.binary_float(Pow, order.recip())?,
+            // Only the product with the scale is sure to fit in a narrower type.
+            _ => total.cast(DType::F64)?.binary_float(Pow, order.recip())?,
         };
         root.binary(Multiply, &scale)?
     };

@@ -1,8 +1,9 @@
 //! Reductions and running totals that a backend computes in one kernel.
 
 use super::axes::{Axes, joined, resized, resolve_axis};
+use super::elementwise::select;
 use super::{assembly, creation};
-use crate::kernel::ReduceOp;
+use crate::kernel::{BinaryOp, ReduceOp, UnaryOp};
 use crate::{DType, Kernel, Result, Scalar, Tensor, ensure};
 
 /// The dtype of a sum or a product.
@@ -35,7 +36,18 @@ pub fn sum(x: &Tensor, axes: Axes) -> Result<Tensor> {
 }
 
 pub fn prod(x: &Tensor, axes: Axes) -> Result<Tensor> {
-    reduce(x, &axes, ReduceOp::Prod, Some(1))?.into_dtype(total_dtype(x.dtype()))
+    let mut product = reduce(x, &axes, ReduceOp::Prod, Some(1))?;
+    if x.dtype().is_float() && !x.is_empty() {
+        // A part may overflow or underflow where the running product never does, as in 2, 0.5, 2, ..
+        let in_range = product.unary(UnaryOp::IsFinite)?.binary(BinaryOp::LogicalAnd, &product)?;
+        if all(&in_range, Axes::ALL)?.item::<u8>()? == 0 {
+            let running =
+                cumulative_prod(&merged_last(&*x.cast(product.dtype())?, &axes)?, -1, false)?;
+            let last = running.narrow(running.rank() - 1, axes.count(x.shape())? - 1, 1);
+            product = select(&in_range, &product, &last.with_shape(product.shape())?)?;
+        }
+    }
+    product.into_dtype(total_dtype(x.dtype()))
 }
 
 pub fn max(x: &Tensor, axes: Axes) -> Result<Tensor> {

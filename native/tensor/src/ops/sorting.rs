@@ -74,6 +74,7 @@ pub fn isin(x: &Tensor, members: &Tensor) -> Result<Tensor> {
     if members.is_empty() {
         return creation::zeros(x.backend(), DType::Bool, x.shape());
     }
+    let members = &members.distinct();
     by_table(x, members)?.map_or_else(|| by_search(x, members), Ok)
 }
 

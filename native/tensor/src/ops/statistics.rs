@@ -16,8 +16,10 @@ impl Tensor {
 }
 
 fn wide_mean(x: &Tensor, axes: &Axes) -> Result<Tensor> {
-    // Narrow integers can't overflow their 64-bit sum, so they needn't be converted first.
-    let x = if x.dtype().size() == 8 { x.cast(DType::F64)? } else { Cow::Borrowed(x) };
+    // Integers that can't overflow their 64-bit sum needn't be converted first.
+    let bits = 8 * x.dtype().size() as u32 + axes.count(x.shape())?.max(1).ilog2();
+    let x =
+        if bits >= 63 && !x.dtype().is_float() { x.cast(DType::F64)? } else { Cow::Borrowed(x) };
     reduce::wide_sum(&x, axes)?.binary_float(Divide, axes.count(x.shape())? as f64)
 }
 
@@ -82,6 +84,9 @@ pub fn diff(x: &Tensor, axis: i64, order: i64) -> Result<Tensor> {
     let axis = resolve_axis(axis, x.rank())?;
     let op = if x.dtype() == DType::Bool { NotEqual } else { Subtract };
     let steps = non_negative(order, "the order")?.min(x.shape()[axis]);
+    if x.is_empty() || steps == x.shape()[axis] {
+        return Ok(x.narrow(axis, 0, x.shape()[axis] - steps));
+    }
     (0..steps).try_fold(x.clone(), |x, _| {
         let count = x.shape()[axis] - 1;
         x.narrow(axis, 1, count).binary(op, &x.narrow(axis, 0, count))

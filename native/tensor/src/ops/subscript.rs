@@ -161,7 +161,31 @@ impl Selection {
     fn gather(self) -> Result<Tensor> {
         let Some(positions) = &self.positions else { return Ok(self.view) };
         let (grouped, merged, axis) = self.grouped();
-        gather::take_checked(&grouped.with_shape(&merged)?, positions, axis)
+        let is_sparse = !grouped.is_empty() && positions.len() < merged[axis] / 8;
+        if !is_sparse || grouped.layout().reshape(&merged)?.is_some() {
+            return gather::take_checked(&grouped.with_shape(&merged)?, positions, axis);
+        }
+        // Merging the axes would copy all of the tensor, so follow their strides instead.
+        let (layout, picked) = (grouped.layout(), axis..axis + self.picked.len());
+        let (span, first) = layout.spanning(picked.clone());
+        let (mut rest, mut offsets) =
+            (positions.clone(), positions.binary_int(BinaryOp::Multiply, 0)?);
+        for (size, stride) in
+            picked.rev().map(|a| (layout.shape()[a] as i64, layout.strides()[a] as i64))
+        {
+            let steps = rest
+                .binary_int(BinaryOp::Remainder, size)?
+                .binary_int(BinaryOp::Multiply, stride)?;
+            (offsets, rest) = (
+                offsets.binary(BinaryOp::Add, &steps)?,
+                rest.binary_int(BinaryOp::FloorDivide, size)?,
+            );
+        }
+        gather::take_checked(
+            &grouped.view(span),
+            &offsets.binary_int(BinaryOp::Add, first as i64)?,
+            axis,
+        )
     }
 
     /// A view that holds all that is selected, and what that view is to become.

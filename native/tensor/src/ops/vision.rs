@@ -54,6 +54,9 @@ impl Sampler {
     }
 
     fn apply(&self, x: &Tensor, axis: usize) -> Result<Tensor> {
+        if x.is_empty() {
+            return Tensor::allocate(x.backend(), x.dtype(), &resized(x.shape(), axis, self.to));
+        }
         let upright = resized(&Shape::from_elem(1, x.rank()), axis, self.to);
         let weights = |tap| Tensor::from_fn(x.backend(), self.to, |i| self.tap(i, tap).1);
         let taps = 1..2 * self.reach();

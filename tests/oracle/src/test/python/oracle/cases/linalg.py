@@ -116,6 +116,20 @@ def determinants(book: Book, draw: Draw) -> None:
     book.expect(Linalg.det(draw.given(balanced)), decomposed(-1.0, "float64", balanced, 1))
 
 
+def wide_ranges(book: Book, draw: Draw) -> None:
+    """The least entries decide these results. All are powers of two, so nothing is rounded."""
+    big = 2.0**600
+    a = draw.given([[big, 1 / big], [big, 2 / big]])
+    book.expect(Linalg.det(a), exactly(1.0))
+    book.expect(Linalg.inv(a), exactly([[2 / big, -1 / big], [-big, big]]))
+    root = np.diag([2.0**300, 2.0**-300])
+    book.expect(Linalg.cholesky(draw.given(root * root)), exactly(root))
+    tiny = draw.given([2.0**-100] * 4, "float32")
+    book.expect(Linalg.vectorNorm(tiny, java_axes(None), 1 / 64), exactly(2.0**28, "float32"))
+    zeros = draw.given([0, 0], "float32")
+    book.expect(Linalg.vectorNorm(zeros, java_axes(None), 1e50), exactly(0, "float32"))
+
+
 def definite(draw: Draw, a: Input) -> Input:
     """Only the lower triangle counts, so the upper keeps other values."""
     values, size = wide(a), a.array.shape[-1]
@@ -284,4 +298,4 @@ def diagonals(book: Book, draw: Draw) -> None:
 
 
 WRITERS = [solvers, determinants, choleskys, qrs, svds, eighs, least_squares, refusals]
-WRITERS += [norms, diagonals]
+WRITERS += [wide_ranges, norms, diagonals]

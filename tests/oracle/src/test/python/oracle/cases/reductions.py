@@ -147,6 +147,15 @@ def hard_sums(book: Book, draw: Draw) -> None:
         over_axes(book, "logSumExp", draw.given([[-np.inf] * 2, [-1e30] * 2], dtype), (1,), False)
 
 
+def steady_products(book: Book, draw: Draw) -> None:
+    """Every other factor alone would overflow."""
+    for dtype in FLOATS:
+        for values in [np.arange(400), np.tile([2, 0.5], 5000)]:
+            book.compare(draw.given(values, dtype).prod(), np.prod, draw.given(values, dtype))
+        x = draw.given(np.tile([[4, 1], [0.25, 1]], (3000, 9)), dtype)
+        book.compare(x.prod(0), np.prod, x, 0)
+
+
 def pairwise_sum(x: Array, axes: tuple[int, ...]) -> Any:
     last = tuple(range(-len(axes), 0))
     return np.ascontiguousarray(np.moveaxis(x, axes, last)).sum(last)
@@ -210,4 +219,4 @@ def diff(x: Array, order: int, axis: int, dtype: str) -> Array:
     return x
 
 
-WRITERS = [small_reductions, large_reductions, hard_sums, quantiles, scans]
+WRITERS = [small_reductions, large_reductions, hard_sums, steady_products, quantiles, scans]
