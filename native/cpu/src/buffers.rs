@@ -145,7 +145,7 @@ fn take(size: usize, room: impl FnOnce() -> usize) -> Option<MmapMut> {
         shrink_to(0);
         MmapMut::map_anon(size)
     });
-    #[cfg(any(target_os = "linux", target_os = "android"))]
+    #[cfg(target_os = "linux")]
     if let Ok(map) = &map
         && size >= HUGE_PAGE
     {
