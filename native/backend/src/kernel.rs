@@ -32,7 +32,8 @@ pub enum Kernel {
     /// running sum, or product, along `axis`. `float32` runs in `float64`.
     Scan { product: bool, axis: usize },
     /// `[.., m, k]` and `[.., k, n]` with the same leading axes and `k > 0`, then maybe a bias
-    /// `[n]`. All are working floats, or `int32` or `int64` (wrapping).
+    /// `[n]`. The output and the bias are working floats, or `int32` or `int64` (wrapping). Each
+    /// operand has that dtype too; or a half type for `float32`, or an 8-bit integer for `int32`.
     Matmul,
     /// One working float input, along its last axis. A row with no finite maximum gives NaN.
     Softmax(Softmax),

@@ -159,6 +159,7 @@ ops! {
     69 "isin" = sorting::isin(x: &Tensor, members: &Tensor) -> Tensor;
 
     70 "matmul" = products::matmul(a: &Tensor, b: &Tensor) -> Tensor;
+    111 "matmulAs" = products::matmul_as(a: &Tensor, b: &Tensor, dtype: DType) -> Tensor;
     71 "tensordot" = products::tensordot(
         a: &Tensor, b: &Tensor, a_axes: AxisList, b_axes: AxisList
     ) -> Tensor;

@@ -9,6 +9,12 @@ pub fn matmul(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     matmul_bias(a, b, None)
 }
 
+pub fn matmul_as(a: &Tensor, b: &Tensor, dtype: DType) -> Result<Tensor> {
+    let both = a.dtype().promote(b.dtype());
+    ensure!(both.promote(dtype) == dtype, "{dtype} doesn't hold every value of {both}");
+    matmul(&*a.cast(dtype)?, &*b.cast(dtype)?)
+}
+
 /// `a @ b`, plus a bias with one element for each column.
 pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
     ensure!(a.rank() > 0 && b.rank() > 0, "each tensor needs at least one axis");

@@ -65,7 +65,8 @@ impl Tensor {
 
     pub fn matmul(&self, other: &Self, bias: Option<&Self>) -> Result<Self> {
         let shape = self.shape_ending_in(other.shape()[other.rank() - 1]);
-        Self::compute(&Kernel::Matmul, &with_bias([self, other], bias), self.dtype(), &shape)
+        let dtype = if self.dtype().size() == 1 { DType::I32 } else { self.dtype().widened() };
+        Self::compute(&Kernel::Matmul, &with_bias([self, other], bias), dtype, &shape)
     }
 
     pub fn softmax(&self, kind: Softmax) -> Result<Self> {

@@ -1721,6 +1721,15 @@ public final class Tensor implements AutoCloseable, Serializable {
     return Ops.matmul(this, other);
   }
 
+  /**
+   * Returns the matrix product, summed in and given as a dtype that holds both operands. Use it for
+   * {@code int32} from 8-bit integers, or {@code float32} from half types, which are read as they
+   * are.
+   */
+  public Tensor matmul(Tensor other, DType dtype) {
+    return Ops.matmulAs(this, other, dtype);
+  }
+
   /** Sums products over this tensor's last {@code count} axes and the other's first. */
   public Tensor tensordot(Tensor other, int count) {
     return Ops.tensordotLast(this, other, count);
