@@ -38,20 +38,20 @@ impl Array {
         Ok(Self { storage: backend.allocate(layout.len() * dtype.size())?, layout, dtype })
     }
 
-    /// As [`Self::allocate`], but built and filled in place: moving an array shows in the cost of
-    /// a small op.
+    /// As [`Self::allocate`], but built and filled in place, within its owner: moving an array
+    /// shows in the cost of a small op.
     #[inline]
-    pub fn allocate_shared(
+    pub fn allocate_shared<T: From<Self> + AsMut<Self>>(
         backend: &'static dyn Backend,
         dtype: DType,
         shape: &[usize],
         fill: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Arc<Self>> {
+    ) -> Result<Arc<T>> {
         let storage = backend.allocate(checked_len(shape)? * dtype.size())?;
-        let array = Arc::new(Self { storage, layout: Layout::default(), dtype });
+        let array = Arc::new(T::from(Self { storage, layout: Layout::default(), dtype }));
         // SAFETY: nothing else refers to the new array. `Arc::get_mut` would spend an atomic
         // exchange on finding that out.
-        let unshared = unsafe { &mut *Arc::as_ptr(&array).cast_mut() };
+        let unshared = unsafe { &mut *Arc::as_ptr(&array).cast_mut() }.as_mut();
         unshared.layout.make_compact(shape);
         fill(unshared)?;
         Ok(array)

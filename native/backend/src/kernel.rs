@@ -60,6 +60,13 @@ pub enum Kernel {
     Conv2d { window: Window, groups: usize },
     /// Working float `[n, c, h, w]`. A window may hang over the end of the padding.
     Pool2d { window: Window, op: PoolOp },
+    /// Working float `[n, c, h, w]`. Gives `[c, taps, n, rows, columns]`: what each tap of the
+    /// window meets at each of its positions, or 0 outside the image.
+    Unfold(Window),
+    /// The reverse of `Unfold`: adds each element to the place in the image that it stands for.
+    Fold(Window),
+    /// See [`Backward`].
+    Backward(Backward),
     /// Working float boxes `[n, 4]`, best first, as `x1, y1, x2, y2`. Gives `bool` `[n]`: whether
     /// no box that was kept before it overlaps it by more than `threshold`.
     Suppress { threshold: f64 },
@@ -72,6 +79,22 @@ impl Kernel {
     pub fn updates_output(&self) -> bool {
         matches!(self, Self::Copy | Self::Scatter { .. })
     }
+}
+
+/// The gradient of another kernel's first input, in one pass. All are working floats, and the last
+/// input is the gradient of that kernel's output. If a backend lacks one, it is composed there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backward {
+    /// From the output of `relu`, `tanh` and `sigmoid`, and from the input of any other.
+    Unary(UnaryOp),
+    /// From the output.
+    Softmax(Softmax),
+    /// From the input and the weight.
+    Norm { epsilon: f64, center: bool },
+    /// From the input and the output. A window's first maximum takes all of its gradient.
+    MaxPool(Window),
+    /// From the gradient alone.
+    AveragePool { window: Window, count_padding: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -37,6 +37,7 @@ fn methods_of(class: &str) -> Option<Vec<binding::Method>> {
         "ExplainNatives" => explain::methods(),
         "ResolveNatives" => resolve::methods(),
         "GpuNatives" => gpu::methods(),
+        "GradNatives" => crate::gradients::methods(),
         "TokenizerNatives" => crate::tokenizers::methods(),
         "FaultNatives" => faults::methods(),
         "RefusalNatives" => refusals::methods(),

@@ -21,6 +21,7 @@ mod files;
 #[cfg(test)]
 mod generate;
 mod gpu;
+mod gradients;
 mod handles;
 mod handshake;
 mod headroom;

@@ -6,6 +6,7 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod arrays;
+mod backward;
 mod buffers;
 mod conv;
 mod copy;
@@ -20,6 +21,7 @@ mod loops;
 mod math;
 mod matmul;
 mod pages;
+mod patches;
 mod pooling;
 mod reader;
 mod reduce;
@@ -91,8 +93,8 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn supports(&self, _: &Kernel, _: &[&Array]) -> bool {
-        true
+    fn supports(&self, kernel: &Kernel, inputs: &[&Array]) -> bool {
+        !matches!(*kernel, Kernel::Backward(kind) if !backward::supports(kind, inputs))
     }
 
     fn run(
@@ -132,6 +134,9 @@ impl Backend for Cpu {
             Kernel::Nonzero => gather::nonzero(inputs[0], out),
             Kernel::Conv2d { window, groups } => conv::conv2d(window, groups, inputs, out),
             Kernel::Pool2d { window, op } => pooling::pool2d(window, op, inputs[0], out),
+            Kernel::Unfold(window) => patches::unfold(window, inputs[0], out),
+            Kernel::Fold(window) => patches::fold(window, inputs[0], out),
+            Kernel::Backward(kind) => backward::run(kind, inputs, out),
             Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
             Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),
         }

@@ -28,7 +28,12 @@ pub fn pool2d(window: Window, op: PoolOp, x: &Array, out: &mut Output) -> Result
 
 /// The part of the image under the window at `position`, and its length with the padding.
 #[inline(always)]
-fn covered(window: &Window, axis: usize, position: usize, size: usize) -> (Range<usize>, usize) {
+pub fn covered(
+    window: &Window,
+    axis: usize,
+    position: usize,
+    size: usize,
+) -> (Range<usize>, usize) {
     let (start, padding) = (position * window.stride[axis], window.padding[axis]);
     let end = (start + window.size[axis]).min(size + 2 * padding);
     (start.saturating_sub(padding)..(end - padding).min(size), end - start)

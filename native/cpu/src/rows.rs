@@ -9,13 +9,13 @@ use crate::simd::{Isa, widest};
 use crate::storage::{self, with_real};
 use crate::{lanes, threads};
 
-/// Calls `body`, compiled for each SIMD level, with each row and the row of its results.
+/// Calls `body`, compiled for each SIMD level, with each row's number, the row, and its results.
 #[inline(always)]
-fn for_rows<T: Real>(
+pub fn for_rows<T: Real>(
     x: &Array,
     out: &mut Output,
     work: usize,
-    body: impl Fn(&[T], &mut [T], Isa) + Sync,
+    body: impl Fn(usize, &[T], &mut [T], Isa) + Sync,
 ) -> Result<()> {
     let x = arrays::contiguous(x)?;
     let (source, size) = (storage::run_of::<T>(&x)?, x.shape()[x.rank() - 1]);
@@ -23,10 +23,8 @@ fn for_rows<T: Real>(
         widest(
             #[inline(always)]
             |isa| {
-                for (out, row) in
-                    chunk.chunks_exact_mut(size).zip(source[first * size..].chunks_exact(size))
-                {
-                    body(row, out, isa);
+                for (number, out) in (first..).zip(chunk.chunks_exact_mut(size)) {
+                    body(number, &source[number * size..][..size], out, isa);
                 }
             },
         );
@@ -36,7 +34,7 @@ fn for_rows<T: Real>(
 
 /// Blocks are summed in lanes, and their sums in `float64`.
 #[inline(always)]
-fn sum<T: Real>(row: &[T], map: impl Fn(T) -> T + Copy) -> f64 {
+pub fn sum<T: Real>(row: &[T], map: impl Fn(T) -> T + Copy) -> f64 {
     let mut total = 0.0;
     for block in row.chunks(2048) {
         total += lanes::fold(block, number(0.0), map, |a, b| a + b).cast::<f64>();
@@ -46,7 +44,7 @@ fn sum<T: Real>(row: &[T], map: impl Fn(T) -> T + Copy) -> f64 {
 
 pub fn softmax(kind: Softmax, x: &Array, out: &mut Output) -> Result<()> {
     with_real!(out.dtype, T => {
-        for_rows::<T>(x, out, 6, #[inline(always)] |row, out, isa| softmax_row(kind, row, out, isa))
+        for_rows::<T>(x, out, 6, #[inline(always)] |_, row, out, isa| softmax_row(kind, row, out, isa))
     })
 }
 
@@ -79,7 +77,7 @@ pub fn norm(epsilon: f64, center: bool, inputs: &[&Array], out: &mut Output) -> 
     let (weight, bias) = (arrays::contiguous(inputs[1])?, arrays::contiguous(inputs[2])?);
     with_real!(out.dtype, T => {
         let (weight, bias) = (storage::run_of::<T>(&weight)?, storage::run_of::<T>(&bias)?);
-        for_rows::<T>(inputs[0], out, 3, #[inline(always)] |row, out, isa| {
+        for_rows::<T>(inputs[0], out, 3, #[inline(always)] |_, row, out, isa| {
             let count = row.len() as f64;
             let mean = number::<T>(if center { sum(row, |x| x) / count } else { 0.0 });
             let variance = sum(row, |x| (x - mean) * (x - mean)) / count;

@@ -1,4 +1,4 @@
-// Softmax and norms over the rows of a compact matrix, each in one kernel.
+// Softmax, norms and their gradients over the rows of a compact matrix, each in one kernel.
 //
 // Each row of a block's threads takes one row of the matrix. A block is either at most a warp wide,
 // or one row of whole warps.
@@ -36,9 +36,14 @@ template <class T> struct Share {
 
   // The sum of `term` over the whole row. Compensation keeps that of a very long row accurate.
   template <class Term> INLINE T sum(Term term) const {
+    return sum_at([&](T x, i64) { return term(x); });
+  }
+
+  // As `sum`, for a term that also takes the element's position.
+  template <class Term> INLINE T sum_at(Term term) const {
     T total = 0, lost = 0;
     each([&](T x, i64 i) {
-      T value = term(x), next = total + value;
+      T value = term(x, i), next = total + value;
       if (i >= WIDEST * KEPT && fabs(next) < infinity<T>()) lost += (total - next) + value;
       total = next;
     });
@@ -91,11 +96,48 @@ INLINE void norm(i64 rows, i64 length, T* out, const T* in, const T* weight,
   }
 }
 
+template <class T>
+INLINE void softmax_backward(i64 rows, i64 length, T* out, const T* in, const T* gradient,
+                             Softmax kind) {
+  FOR_EACH_TASK(row, rows) {
+    Share<T> share(in + row * length, row < rows ? length : 0);
+    const T* g = gradient + row * length;
+    T* result = out + row * length;
+    bool is_log = kind == Softmax::Log;
+    T total = share.sum_at([&](T y, i64 i) { return is_log ? g[i] : y * g[i]; });
+    share.each([&](T y, i64 i) { result[i] = is_log ? g[i] - exp(y) * total : y * (g[i] - total); });
+  }
+}
+
+template <class T>
+INLINE void norm_backward(i64 rows, i64 length, T* out, const T* in, const T* weight,
+                          const T* gradient, T epsilon, bool center) {
+  FOR_EACH_TASK(row, rows) {
+    Share<T> share(in + row * length, row < rows ? length : 0);
+    auto g = [&](T, i64 i) { return gradient[row * length + i] * weight[i]; };
+    T* result = out + row * length;
+    T mean = center ? share.sum([](T x) { return x; }) / length : 0;
+    T variance = share.sum([&](T x) { return (x - mean) * (x - mean); }) / length;
+    T scale = 1 / sqrt(variance + epsilon);
+    T level = center ? share.sum_at(g) / length : 0;
+    T along = share.sum_at([&](T x, i64 i) { return g(x, i) * ((x - mean) * scale); }) / length;
+    share.each([&](T x, i64 i) { result[i] = (g(x, i) - level - (x - mean) * scale * along) * scale; });
+  }
+}
+
 #define ROW_KERNEL extern "C" __global__ void __launch_bounds__(WIDEST, 1)
 
 #define KERNELS(T)                                                                            \
   ROW_KERNEL softmax_##T(i64 rows, i64 length, T* out, const T* in, i64 kind) {               \
     softmax(rows, length, out, in, Softmax(kind));                                            \
+  }                                                                                           \
+  ROW_KERNEL softmax_backward_##T(i64 rows, i64 length, T* out, const T* in,                  \
+                                  const T* gradient, i64 kind) {                              \
+    softmax_backward(rows, length, out, in, gradient, Softmax(kind));                         \
+  }                                                                                           \
+  ROW_KERNEL norm_backward_##T(i64 rows, i64 length, T* out, const T* in, const T* weight,    \
+                               const T* gradient, f64 epsilon, i64 center) {                  \
+    norm_backward(rows, length, out, in, weight, gradient, T(epsilon), center);               \
   }                                                                                           \
   ROW_KERNEL norm_##T(i64 rows, i64 length, T* out, const T* in, const T* weight, const T* bias, \
                       f64 epsilon, i64 center) {                                              \

@@ -8,6 +8,22 @@ struct Slide {
   // Where tap `tap` of the window at `position` lies in the input.
   INLINE i64 at(i64 position, i64 tap) const { return position * stride - padding + tap * dilation; }
   INLINE bool holds(i64 place) const { return u64(place) < u64(input); }
+
+  // The first and the last position at which a window without dilation covers `place`.
+  INLINE i64 first(i64 place) const { return max(place + padding - size + stride, 0LL) / stride; }
+  INLINE i64 last(i64 place) const { return min((place + padding) / stride, output - 1); }
+
+  // How many elements such a window covers, with or without the padding.
+  INLINE i64 covered(i64 position, bool count_padding) const {
+    i64 start = at(position, 0), margin = count_padding ? padding : 0;
+    return min(start + size, input + margin) - max(start, -margin);
+  }
+
+  // The position at which `tap` meets `place`, or -1.
+  INLINE i64 meeting(i64 place, i64 tap) const {
+    i64 moved = place + padding - tap * dilation, position = moved;
+    return moved >= 0 && peel(position, stride) == 0 && position < output ? position : -1;
+  }
 };
 
 struct Window {
@@ -36,14 +52,48 @@ struct Window {
   FOR_EACH(index, count)                                                               \
   if (i64 plane = index, x = peel(plane, w.across.output), y = peel(plane, w.down.output); true)
 
-// Lays each window out as a column of a [planes, taps, positions] tensor, for a matrix product.
-template <class T> INLINE void unfold(i64 count, const Window& w, T* out, const T* in) {
-  i64 positions = w.down.output * w.across.output, taps = w.down.size * w.across.size;
+// Each thread takes one element of one plane, and gathers from the windows that cover it. So no
+// sum depends on timing.
+#define FOR_EACH_PLACE(index, count)                                                   \
+  FOR_EACH(index, count)                                                               \
+  if (i64 plane = index, x = peel(plane, w.across.input), y = peel(plane, w.down.input); true)
+
+// The strides of unfolded images. The positions of one tap are compact.
+struct Patches {
+  i64 channels, image, channel, tap;
+
+  INLINE i64 start(i64 plane) const {
+    i64 within = peel(plane, channels);
+    return plane * image + within * channel;
+  }
+};
+
+// Lays each window out as a column, for a matrix product.
+template <class T>
+INLINE void unfold(i64 count, const Window& w, T* out, const T* in, const Patches& patches) {
   FOR_EACH_WINDOW(index, count) {
-    T* column = out + plane * taps * positions + y * w.across.output + x;
+    T* column = out + patches.start(plane) + y * w.across.output + x;
     w.each(y, x, [&](i64 offset, i64 tap, i64, i64) {
-      column[tap * positions] = offset < 0 ? T(0) : in[plane * w.plane() + offset];
+      column[tap * patches.tap] = offset < 0 ? T(0) : in[plane * w.plane() + offset];
     });
+  }
+}
+
+template <class T>
+INLINE void fold(i64 count, const Window& w, T* out, const T* in, const Patches& patches) {
+  FOR_EACH_PLACE(index, count) {
+    const T* taps = in + patches.start(plane);
+    T sum = 0;
+#pragma unroll 1
+    for (i64 i = 0; i < w.down.size; i++) {
+      i64 row = w.down.meeting(y, i);
+#pragma unroll 1
+      for (i64 j = 0; row >= 0 && j < w.across.size; j++) {
+        i64 column = w.across.meeting(x, j), tap = i * w.across.size + j;
+        if (column >= 0) sum += taps[tap * patches.tap + row * w.across.output + column];
+      }
+    }
+    out[index] = sum;
   }
 }
 
@@ -96,8 +146,69 @@ INLINE void average_pool(i64 count, const Window& w, T* out, const T* in, bool c
   }
 }
 
+// The sum of `term(window, row, column)` over the windows that cover an element.
+template <class T, class Term>
+INLINE T over_windows(const Window& w, i64 plane, i64 y, i64 x, Term term) {
+  i64 bottom = w.down.last(y), left = w.across.first(x), right = w.across.last(x);
+  T sum = 0;
+#pragma unroll 1
+  for (i64 row = w.down.first(y); row <= bottom; row++) {
+#pragma unroll 1
+    for (i64 column = left; column <= right; column++) {
+      sum += term((plane * w.down.output + row) * w.across.output + column, row, column);
+    }
+  }
+  return sum;
+}
+
+template <class T>
+INLINE void max_pool_backward(i64 count, const Window& w, T* out, const T* gradient, const T* in,
+                              const T* pooled) {
+  FOR_EACH_PLACE(index, count) {
+    const T* image = in + plane * w.plane();
+    out[index] = over_windows<T>(w, plane, y, x, [&](i64 window, i64 row, i64 column) {
+      T top = pooled[window];
+      auto ties = [&](T value) { return value == top || value != value; };
+      if (!ties(in[index])) return T(0);
+      // Backwards from here, since the nearest tie ends the search.
+      i64 left = max(w.across.at(column, 0), 0LL), upper = max(w.down.at(row, 0), 0LL);
+      i64 right = min(w.across.at(column, w.across.size), w.across.input);
+#pragma unroll 1
+      for (i64 i = y, j = x; i > upper || j > left;) {
+        if (--j < left) i--, j = right - 1;
+        if (ties(image[i * w.across.input + j])) return T(0);
+      }
+      return gradient[window];
+    });
+  }
+}
+
+template <class T>
+INLINE void average_pool_backward(i64 count, const Window& w, T* out, const T* gradient,
+                                  bool count_padding) {
+  FOR_EACH_PLACE(index, count) {
+    out[index] = over_windows<T>(w, plane, y, x, [&](i64 window, i64 row, i64 column) {
+      i64 divisor = w.down.covered(row, count_padding) * w.across.covered(column, count_padding);
+      return gradient[window] / divisor;
+    });
+  }
+}
+
 #define KERNELS(T)                                                                               \
-  KERNEL unfold_##T(i64 count, Window w, T* out, const T* in) { unfold(count, w, out, in); }     \
+  KERNEL unfold_##T(i64 count, Window w, T* out, const T* in, Patches patches) {                 \
+    unfold(count, w, out, in, patches);                                                          \
+  }                                                                                              \
+  KERNEL fold_##T(i64 count, Window w, T* out, const T* in, Patches patches) {                   \
+    fold(count, w, out, in, patches);                                                            \
+  }                                                                                              \
+  KERNEL max_pool_backward_##T(i64 count, Window w, T* out, const T* gradient, const T* in,      \
+                               const T* pooled) {                                                \
+    max_pool_backward(count, w, out, gradient, in, pooled);                                      \
+  }                                                                                              \
+  KERNEL average_pool_backward_##T(i64 count, Window w, T* out, const T* gradient,               \
+                                   i64 count_padding) {                                          \
+    average_pool_backward(count, w, out, gradient, count_padding);                               \
+  }                                                                                              \
   KERNEL convolve_##T(i64 count, Window w, T* out, const T* in, const T* weights, const T* bias, \
                       Channels channels) {                                                       \
     convolve(count, w, out, in, weights, bias, channels);                                        \

@@ -12,9 +12,9 @@ use crate::checker::Checker;
 use crate::checker::Tolerance::{self, Exact};
 
 /// Small integers, whose products add up exactly in any order.
-const SMALL: [i64; 2] = [-4, 5];
+pub const SMALL: [i64; 2] = [-4, 5];
 /// The order of a sum decides the sign of a zero.
-const EQUAL: Tolerance = Tolerance::Ulps { count: 0.0, floor: 0.0 };
+pub const EQUAL: Tolerance = Tolerance::Ulps { count: 0.0, floor: 0.0 };
 
 /// `a @ b + bias` for factors with the same leading axes, by Tenon's kernels even beside cuBLAS.
 pub fn own_product(
@@ -29,7 +29,7 @@ pub fn own_product(
     let shape = [&a.shape()[..a.rank() - 1], &b.shape()[b.rank() - 1..]].concat();
     let inputs: Vec<_> = [a, b].into_iter().chain(bias).collect();
     let result = std::iter::once((a.dtype(), &shape[..]));
-    let results = Tensor::custom(device, &inputs, result, |inputs, outputs| {
+    let results = Tensor::custom("a test kernel", device, &inputs, result, |inputs, outputs| {
         device.own_matmul(inputs, &mut outputs[0])
     });
     Ok(results?.remove(0))

@@ -5,6 +5,7 @@
 mod bench;
 mod checker;
 mod elementwise;
+mod gradients;
 mod layers;
 mod samples;
 mod totals;
@@ -32,6 +33,7 @@ const FAMILIES: &[Family] = &[
     ("matmul", layers::products),
     ("softmax, norms and attention", layers::rows),
     ("convolution and pooling", layers::windows),
+    ("gradients", gradients::gradients),
 ];
 
 /// The report has one further field, named after the device. A failure of the driver is an error.

@@ -51,12 +51,26 @@ impl Tensor {
         self.narrow(axis, position, 1).reshape(&shape)
     }
 
-    /// A view in which each broadcast axis has size 1, for looking at values and not for computing.
+    /// A view in which each broadcast axis has size 1, to spare work on repeats. A traced tensor
+    /// stays whole, since each of its repeats has a gradient of its own.
     pub(crate) fn distinct(&self) -> Self {
+        if self.is_traced() {
+            return self.clone();
+        }
         let strides = self.layout().strides();
         let repeating =
             (0..self.rank()).filter(|&axis| strides[axis] == 0 && self.shape()[axis] > 1);
         repeating.fold(self.clone(), |x, axis| x.narrow(axis, 0, 1))
+    }
+
+    /// Zeros of this shape and dtype, as a broadcast.
+    pub(crate) fn zeros_like(&self) -> Result<Self> {
+        Ok(Self::zeros(self.backend(), self.dtype(), &[])?.broadcast(self.shape())?.into_owned())
+    }
+
+    /// This tensor in the form that [`Self::update`] takes.
+    pub(crate) fn into_row_major(self) -> Result<Self> {
+        if self.is_from_start() { Ok(self) } else { self.copy() }
     }
 
     pub fn into_dtype(self, dtype: DType) -> Result<Self> {
@@ -70,7 +84,7 @@ impl Tensor {
 
     /// The least or the greatest of all elements, of which there must be one at least.
     pub(crate) fn extreme<T: Element>(&self, op: ReduceOp) -> Result<T> {
-        self.distinct().reduce(op, self.rank(), &[])?.item()
+        self.detached().distinct().reduce(op, self.rank(), &[])?.item()
     }
 
     pub fn from_slice<T: Element>(
@@ -101,12 +115,12 @@ impl Tensor {
 
     /// This tensor as one row-major run in the host's memory, copied only if need be.
     pub fn to_host(&self) -> Result<Self> {
-        Ok(self.to_device(self.backend().host())?.contiguous()?.into_owned())
+        Ok(self.detached().to_device(self.backend().host())?.contiguous()?.into_owned())
     }
 
     /// The elements, converted, in row-major order.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        let host = self.cast(T::DTYPE)?.to_host()?;
+        let host = self.detached().cast(T::DTYPE)?.to_host()?;
         let mut values = host.backend().budget().with_capacity(host.len())?;
         values.extend_from_slice(bytemuck::cast_slice(host.host_bytes()?));
         Ok(values)

@@ -99,6 +99,10 @@ class Worker:
             array = self.library.array(np.load(source["file"]), source["dtype"])
             array = array.mT if source["view"] == "transposed" else array
             names[name] = array[..., ::2] if source["view"] == "stepped" else array
+        if request["op"].startswith("train:"):
+            from .training import Step
+
+            names["step"] = Step(request["op"].removeprefix("train:"), *(names[n] for n in "abc"))
         if request["model"]:
             folder = Path(request["model"])
             names["model"] = self.library.model(request["op"], folder, names["a"].shape)

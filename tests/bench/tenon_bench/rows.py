@@ -106,6 +106,18 @@ def classifiers() -> Iterator[Case]:
         yield Case(f"ResNet-18 {size(shape)}", "resnet", (Input(shape),), expressions, (), RESNET)
 
 
+def training_steps() -> Iterator[Case]:
+    """The inputs are a batch, its labels, and the numbers from which the parameters are cut."""
+    for model, shape in [
+        ("mlp", (128, 784)),
+        ("cnn", (64, 1, 28, 28)),
+        ("transformer", (8, 128, 384)),
+    ]:
+        inputs = Input(shape), Input(shape[:1], "int64", "uniform", (0, 10)), Input((1 << 21,))
+        name = f"training step, {model} {size(shape)}"
+        yield Case(name, f"train:{model}", inputs, {"torch": "step()"}, targets={"torch": 0.8})
+
+
 SMALL_ADD = add((16,), (16,))
 SQUARE, ODD = (4096, 4096), (4093, 4099)
 LARGE_ADDS = add(SQUARE, SQUARE), add(ODD, ODD), add(SQUARE, (4096,)), add(ODD, (4093, 1))
@@ -122,6 +134,7 @@ ROWS = (
     Row("select", "take, sort, topK", 1, tuple(selections())),
     Row("minilm", "MiniLM", 1.2, tuple(encoders())),
     Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
+    Row("train", "a training step with AdamW", 0.8, tuple(training_steps())),
 )
 MEAN_TARGET = 1.4
 TWO_THREADS_TARGET = 1.7

@@ -111,9 +111,16 @@ pub fn launch(kernel: i32, inputs: Vec<Tensor>, words: Vec<i64>) -> Result<Vec<T
     let geometry = Geometry { grid: [x, y, z], block: [width, height, depth], shared };
     let (arguments, outputs) = arguments(0..inputs.len(), rest)?;
     let outputs = outputs.iter().map(|(dtype, shape)| (*dtype, &shape[..]));
-    Ok(Tensor::custom(kernel.device(), &Vec::from_iter(&inputs), outputs, |inputs, outputs| {
-        // SAFETY: `CudaKernel` documents that a kernel must keep within its tensors. The host's
-        // memory is out of its reach, and a fault on the device is reported as a lost context.
-        unsafe { kernel.launch(geometry, &arguments, inputs, outputs) }
-    })?)
+    let name = format!("the CUDA kernel {}", kernel.name());
+    Ok(Tensor::custom(
+        &name,
+        kernel.device(),
+        &Vec::from_iter(&inputs),
+        outputs,
+        |inputs, outputs| {
+            // SAFETY: `CudaKernel` documents that a kernel must keep within its tensors. The host's
+            // memory is out of its reach, and a fault on the device is reported as a lost context.
+            unsafe { kernel.launch(geometry, &arguments, inputs, outputs) }
+        },
+    )?)
 }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use tenon_tensor::ops::assembly::PadMode;
 use tenon_tensor::ops::axes::Axes;
+use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::subscript::Item;
 use tenon_tensor::ops::vision::ResizeMode;
 use tenon_tensor::{
@@ -113,10 +114,12 @@ arguments! {
     bool as Self, "boolean" "flag", |from| Ok(from.word()? != 0);
     f64 as Self, "double" "real", |from| Ok(f64::from_bits(from.word()? as u64));
     Option<f64> as Self, "@Nullable Double" "optionalReal", |from| from.optional::<f64>();
+    Option<i64> as Self, "@Nullable Long" "optionalInteger", |from| from.optional::<i64>();
     Scalar as Self, "Scalar" "scalar", |from| to_scalar(from.word()?, from.word()?);
     DType as Self, "DType" "dtype", |from| DType::from_code(from.word()?).ok_or_else(drift);
     Device as Self, "Device" "device", |from| devices::by_number(from.word()?).ok_or_else(drift);
     PadMode as Self, "PadMode" "member", |from| from.member();
+    Reduction as Self, "Reduction" "member", |from| from.member();
     ResizeMode as Self, "ResizeMode" "member", |from| from.member();
     &'a [i64] as Self, "long[]" "integers", |from| from.list(LONGEST_LIST);
     AxisList as &'a [i64], "int[]" "integers", |from| from.list(LONGEST_LIST);
@@ -154,6 +157,7 @@ pub enum IndexKind {
 
 wire_enum!(IndexKind { 0 Integer, 1 Slice, 2 Ellipsis, 3 NewAxis, 4 Tensor });
 wire_enum!(PadMode { 0 Constant, 1 Edge, 2 Reflect, 3 Symmetric, 4 Wrap });
+wire_enum!(Reduction { 0 Mean, 1 Sum, 2 None });
 wire_enum!(ResizeMode { 0 Nearest, 1 Linear, 2 Cubic });
 
 /// From the code of `bool`, `int64` or `float64`, and the value's bits.

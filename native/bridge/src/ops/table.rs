@@ -2,10 +2,11 @@
 
 use tenon_tensor::ops::assembly::PadMode;
 use tenon_tensor::ops::axes::Axes;
+use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::subscript::Item;
 use tenon_tensor::ops::vision::ResizeMode;
 use tenon_tensor::ops::*;
-use tenon_tensor::{DType, Result, Scalar, Shape, Tensor};
+use tenon_tensor::{DType, Result, Scalar, Shape, Tensor, grad};
 
 use super::arguments::{Argument, Arguments, AxisList, Cuts, Device, Sizes, TensorArray};
 use super::results::{Outcome, Results};
@@ -203,7 +204,6 @@ ops! {
         query: &Tensor, key: &Tensor, value: &Tensor, mask: Option<&Tensor>, causal: bool,
         scale: Option<f64>
     ) -> Tensor;
-    102 "crossEntropy" = nn::cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor;
     103 "conv1d" = windows::conv1d(
         x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],
         dilation: &[i64], groups: i64
@@ -228,4 +228,38 @@ ops! {
         x: &Tensor, sizes: Shape, mode: ResizeMode, align_corners: bool, antialias: bool
     ) -> Tensor;
     110 "nms" = vision::nms(boxes: &Tensor, scores: &Tensor, threshold: f64) -> Tensor;
+
+    102 "crossEntropy" = losses::cross_entropy(
+        logits: &Tensor, targets: &Tensor, weights: Option<&Tensor>, ignored: Option<i64>,
+        smoothing: f64, reduction: Reduction
+    ) -> Tensor;
+    112 "nllLoss" = losses::nll(
+        logs: &Tensor, labels: &Tensor, weights: Option<&Tensor>, ignored: Option<i64>,
+        smoothing: f64, reduction: Reduction
+    ) -> Tensor;
+    113 "mseLoss" = losses::mse(x: &Tensor, targets: &Tensor, reduction: Reduction) -> Tensor;
+    114 "l1Loss" = losses::l1(x: &Tensor, targets: &Tensor, reduction: Reduction) -> Tensor;
+    115 "huberLoss" = losses::huber(
+        x: &Tensor, targets: &Tensor, delta: f64, reduction: Reduction
+    ) -> Tensor;
+    116 "binaryCrossEntropyWithLogits" = losses::binary_cross_entropy_with_logits(
+        logits: &Tensor, targets: &Tensor, reduction: Reduction
+    ) -> Tensor;
+
+    117 "stopGradient" = grad::stop_gradient(x: &Tensor) -> Tensor;
+    118 "dropout" = training::dropout(
+        x: &Tensor, probability: f64, seed: i64, stream: i64
+    ) -> Tensor;
+    119 "batchNormTraining" = training::batch_norm(
+        x: &Tensor, mean: &Tensor, variance: &Tensor, weight: Option<&Tensor>,
+        bias: Option<&Tensor>, momentum: f64, epsilon: f64
+    ) -> [Tensor; 3];
+    120 "sgd" = training::sgd(
+        parameter: &Tensor, gradient: &Tensor, velocity: Option<&Tensor>, rate: f64, momentum: f64,
+        nesterov: bool, decay: f64
+    ) -> Vec<Tensor>;
+    121 "adamW" = training::adam_w(
+        parameter: &Tensor, gradient: &Tensor, mean: &Tensor, square: &Tensor, step: i64,
+        rate: f64, beta1: f64, beta2: f64, epsilon: f64, decay: f64
+    ) -> [Tensor; 3];
 }

@@ -1,6 +1,7 @@
 //! The inner loops of elementwise kernels: one for each op and dtype, over contiguous slices.
 
 mod binary;
+mod slope;
 mod unary;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -9,6 +10,7 @@ use tenon_backend::kernel::UnaryOp;
 use tenon_backend::{DType, Element, f16, with_element};
 
 pub use self::binary::binary;
+pub use self::slope::slope;
 pub use self::unary::unary;
 use crate::simd::vectorized;
 use crate::storage::with_word;

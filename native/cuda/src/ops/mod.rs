@@ -9,6 +9,7 @@ mod reduce;
 mod rows;
 mod window;
 
+use tenon_backend::kernel::Backward;
 use tenon_backend::{Array, Kernel, Result};
 
 use crate::argument::MAX_AXES;
@@ -19,6 +20,8 @@ use crate::view::View;
 pub fn supports(kernel: &Kernel, inputs: &[&Array]) -> bool {
     use Kernel::*;
     match kernel {
+        Unfold(_) | Fold(_) => true,
+        Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
         Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Binary(_) | Where => true,
         Scan { .. } | Softmax(_) | Norm { .. } | Nonzero | Conv2d { .. } | Pool2d { .. } => true,
         Reduce { .. } | Matmul | Gather { .. } | Scatter { .. } => inputs[0].rank() <= MAX_AXES,
@@ -46,7 +49,7 @@ impl Queue {
             }
             (Kernel::Softmax(kind), [x]) => self.softmax(*kind, x, out),
             (Kernel::Norm { epsilon, center }, [x, weight, bias]) => {
-                self.norm(*epsilon, *center, [x, weight, bias], out)
+                self.norm("norm", *epsilon, *center, [x, weight, bias], out)
             }
             (Kernel::Gather { axis }, [source, indices]) => {
                 self.gather(*axis, source, indices, out)
@@ -59,6 +62,20 @@ impl Queue {
                 self.convolve(window, *groups, [x, weights], bias.first(), out)
             }
             (Kernel::Pool2d { window, op }, [x]) => self.pool(window, *op, x, out),
+            (Kernel::Unfold(window), [x]) => self.unfold(window, x, out),
+            (Kernel::Fold(window), [patches]) => self.fold(window, patches, out),
+            (Kernel::Backward(Backward::Softmax(kind)), [y, g]) => {
+                self.softmax_backward(*kind, y, g, out)
+            }
+            (Kernel::Backward(Backward::Norm { epsilon, center }), [x, weight, g]) => {
+                self.norm("norm_backward", *epsilon, *center, [x, weight, g], out)
+            }
+            (Kernel::Backward(Backward::MaxPool(window)), [x, y, g]) => {
+                self.max_pool_backward(window, [x, y, g], out)
+            }
+            (Kernel::Backward(Backward::AveragePool { window, count_padding }), [g]) => {
+                self.average_pool_backward(window, *count_padding, g, out)
+            }
             _ => unreachable!("{kernel:?} with {} inputs is not supported", inputs.len()),
         }
     }

@@ -1,4 +1,4 @@
-//! Softmax and norms.
+//! Softmax and norms, and their gradients.
 
 use tenon_backend::Result;
 use tenon_backend::kernel::Softmax;
@@ -31,14 +31,22 @@ impl Queue {
         self.on_rows("softmax", x, out, &(kind as u64))
     }
 
-    pub fn norm(&self, epsilon: f64, center: bool, inputs: [&View; 3], out: &View) -> Result<()> {
-        let [x, weight, bias] = inputs;
-        let (weight, bias) = (self.compact(weight)?, self.compact(bias)?);
-        self.on_rows(
-            "norm",
-            x,
-            out,
-            &[weight.address(), bias.address(), epsilon.to_bits(), center.into()],
-        )
+    pub fn softmax_backward(&self, kind: Softmax, y: &View, g: &View, out: &View) -> Result<()> {
+        let g = self.compact(g)?;
+        self.on_rows("softmax_backward", y, out, &[g.address(), kind as u64])
+    }
+
+    /// The inputs are the rows, the weight, and the bias or the gradient.
+    pub fn norm(
+        &self,
+        stem: &str,
+        epsilon: f64,
+        center: bool,
+        inputs: [&View; 3],
+        out: &View,
+    ) -> Result<()> {
+        let (weight, third) = (self.compact(inputs[1])?, self.compact(inputs[2])?);
+        let rest = [weight.address(), third.address(), epsilon.to_bits(), center.into()];
+        self.on_rows(stem, inputs[0], out, &rest)
     }
 }

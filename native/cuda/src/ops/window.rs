@@ -1,4 +1,4 @@
-//! Convolution and pooling.
+//! Convolution and pooling, and their gradients.
 
 use tenon_backend::Result;
 use tenon_backend::kernel::{PoolOp, Window};
@@ -16,7 +16,15 @@ const WORKSPACE: usize = 64 << 20;
 /// The kernels' `Window`.
 fn slides(window: &Window, x: &View, out: &View) -> [[usize; 6]; 2] {
     let Window { size, stride, padding, dilation } = window;
-    [0, 1].map(|a| [x.shape[2 + a], out.shape[2 + a], size[a], stride[a], padding[a], dilation[a]])
+    let positions = &out.shape[out.shape.len() - 2..];
+    [0, 1].map(|a| [x.shape[2 + a], positions[a], size[a], stride[a], padding[a], dilation[a]])
+}
+
+/// The kernels' `Patches`, for `[channels, taps, images, rows, columns]`.
+fn by_channel(patches: &View) -> [usize; 4] {
+    let [channels, taps, images, rows, columns] = std::array::from_fn(|axis| patches.shape[axis]);
+    let image = rows * columns;
+    [channels, image, taps * images * image, images * image]
 }
 
 impl Queue {
@@ -41,6 +49,43 @@ impl Queue {
                 self.on_windows("average_pool", out.len(), &slides, views, &[&count_padding])
             }
         }
+    }
+
+    pub fn unfold(&self, window: &Window, x: &View, out: &View) -> Result<()> {
+        let (count, views) = (out.len() / out.shape[1], [&self.compact(x)?, out]);
+        self.on_windows("unfold", count, &slides(window, x, out), views, &[&by_channel(out)])
+    }
+
+    pub fn fold(&self, window: &Window, patches: &View, out: &View) -> Result<()> {
+        let (slides, views) = (slides(window, out, patches), [&self.compact(patches)?, out]);
+        self.on_windows("fold", out.len(), &slides, views, &[&by_channel(patches)])
+    }
+
+    pub fn max_pool_backward(
+        &self,
+        window: &Window,
+        [x, y, g]: [&View; 3],
+        out: &View,
+    ) -> Result<()> {
+        let (x, y, g) = (self.compact(x)?, self.compact(y)?, self.compact(g)?);
+        self.on_windows(
+            "max_pool_backward",
+            out.len(),
+            &slides(window, out, &g),
+            [&g, out],
+            &[&x, &y],
+        )
+    }
+
+    pub fn average_pool_backward(
+        &self,
+        window: &Window,
+        count_padding: bool,
+        g: &View,
+        out: &View,
+    ) -> Result<()> {
+        let (slides, views) = (slides(window, out, g), [&self.compact(g)?, out]);
+        self.on_windows("average_pool_backward", out.len(), &slides, views, &[&count_padding])
     }
 
     pub fn convolve(
@@ -73,7 +118,9 @@ impl Queue {
                 if is_unfolded { x.reshaped(&shape)? } else { self.scratch(x.dtype, &shape)? };
             if !is_unfolded {
                 let windows = count * x.shape[1] * positions;
-                self.on_windows("unfold", windows, &slides, [&x, &columns], &[])?;
+                let channel = window.size[0] * window.size[1] * positions;
+                let patches = [x.shape[1], x.shape[1] * channel, channel, positions];
+                self.on_windows("unfold", windows, &slides, [&x, &columns], &[&patches])?;
             }
             let strides = [0, outputs * k, k, 1].map(|stride| stride as isize);
             let filters = weights.with_axes(&[count, groups, outputs, k], &strides);

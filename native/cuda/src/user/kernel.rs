@@ -123,6 +123,10 @@ impl UserKernel {
         Ok(())
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn device(&self) -> &'static Device {
         self.device
     }

@@ -88,7 +88,8 @@ pub fn repeat(x: &Tensor, counts: &Tensor, axis: i64) -> Result<Tensor> {
     let total = ends.at(0, size - 1)?.item::<i64>()? as usize;
     // Short rows go in pieces, since a position takes eight bytes whatever it picks.
     let row_bytes = x.len() / size * x.dtype().size();
-    let step = if row_bytes >= LONG_ROW { total.max(1) } else { PIECE_BYTES / row_bytes.max(8) };
+    let is_whole = row_bytes >= LONG_ROW || x.is_traced();
+    let step = if is_whole { total.max(1) } else { PIECE_BYTES / row_bytes.max(8) };
     if total <= step && total > 0 && !x.is_empty() {
         return gather::take_checked(x, &sources(&ends, 0, total)?, axis);
     }

@@ -86,12 +86,25 @@ pub fn select(condition: &Tensor, yes: &Tensor, no: &Tensor) -> Result<Tensor> {
 }
 
 pub fn clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {
-    let raised = min.map_or(Ok(x.clone()), |min| x.binary(BinaryOp::Maximum, min))?;
-    max.map_or(Ok(raised.clone()), |max| raised.binary(BinaryOp::Minimum, max))
+    let raised = min.map_or(Ok(x.clone()), |min| bounded(x, BinaryOp::Maximum, min))?;
+    max.map_or(Ok(raised.clone()), |max| bounded(&raised, BinaryOp::Minimum, max))
+}
+
+/// As the maximum or the minimum, but at a tie all of the gradient is that of `x`.
+fn bounded(x: &Tensor, op: BinaryOp, bound: &Tensor) -> Result<Tensor> {
+    let values = x.detached().binary(op, bound.detached())?;
+    if !x.is_traced() && !bound.is_traced() {
+        return Ok(values);
+    }
+    values.with_gradient_of(&select(&values.binary(BinaryOp::Equal, x)?, x, bound)?)
 }
 
 pub fn clip_numbers(x: &Tensor, min: Scalar, max: Scalar) -> Result<Tensor> {
     let mut clipped = x.cast(min.dtype_beside(x.dtype()))?.into_owned();
+    if clipped.is_traced() {
+        let bound = |number| Tensor::scalar(x.backend(), x.dtype(), number);
+        return clip(x, Some(&bound(min)?), Some(&bound(max)?));
+    }
     let (least, greatest) = clipped.dtype().integer_range().unwrap_or((i128::MIN, i128::MAX));
     // An integer bound beyond the dtype's own does nothing, so it needn't fit.
     if !matches!(min, Scalar::Int(min) if i128::from(min) <= least) {
@@ -111,7 +124,7 @@ pub fn is_close(a: &Tensor, b: &Tensor, relative: f64, absolute: f64) -> Result<
         "tolerances {relative} and {absolute} must be >= 0"
     );
     let dtype = a.dtype().promote(b.dtype()).or_float64().widened();
-    let (a, b) = (a.cast(dtype)?, b.cast(dtype)?);
+    let (a, b) = (a.detached().cast(dtype)?, b.detached().cast(dtype)?);
     let allowed = b.unary(UnaryOp::Abs)?.binary_float(Multiply, relative)?;
     let allowed = allowed.binary_float(Add, absolute)?;
     let near = a.binary(Subtract, &b)?.unary(UnaryOp::Abs)?.binary(LessEqual, &allowed)?;

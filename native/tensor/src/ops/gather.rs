@@ -86,7 +86,8 @@ pub(crate) fn scatter(
     };
     let upright = resized(&Shape::from_elem(1, x.rank()), axis, positions.len());
     let positions = positions.reshape(&upright)?.broadcast(values.shape())?.into_owned();
-    x.cast(dtype)?.scatter(axis, &positions, &*values.cast(dtype)?, add)?.into_dtype(x.dtype())
+    let target = x.cast(dtype)?.into_owned();
+    target.scatter(axis, &positions, &*values.cast(dtype)?, add)?.into_dtype(x.dtype())
 }
 
 /// The row-major positions of the elements that are not zero.

@@ -5,6 +5,8 @@ use super::products::matmul;
 use super::views::{matrix_shape, matrix_transpose};
 use super::{creation, gather, reduce};
 use crate::kernel::{BinaryOp, Decomposition, UnaryOp};
+use crate::tensor::step::Step;
+use crate::tensor::trace::record;
 use crate::{Bool, DType, Result, Scalar, Shape, Tensor, ensure, invalid};
 
 /// As `float64`. No decomposition of a NaN or an infinity means anything, and some never end.
@@ -196,6 +198,11 @@ fn inverse_factors(a: &Tensor, tolerance: f64) -> Result<[Tensor; 2]> {
 }
 
 pub fn pinv(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
+    if a.is_traced() {
+        let wide = a.cast(DType::F64)?;
+        return record(Step::PseudoInverse, &[&wide], |a| pinv(a[0], tolerance))?
+            .into_dtype(a.dtype());
+    }
     // NumPy's default, unless rounding in a matrix of this size can pass it.
     let default = matrix_shape(a).map(|(_, m, n)| (m.min(n) as f64 * f64::EPSILON).max(1e-15))?;
     let [left, right] = inverse_factors(a, tolerance.unwrap_or(default))?;
@@ -205,14 +212,18 @@ pub fn pinv(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
 /// The least-squares solution of least norm.
 pub fn lstsq(a: &Tensor, b: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
     with_right_side(a, b, |b| {
-        let [left, right] =
-            inverse_factors(a, tolerance.unwrap_or(longer_side(a)? * f64::EPSILON))?;
-        matmul(&left, &matmul(&right, b)?)
+        let tolerance = tolerance.unwrap_or(longer_side(a)? * f64::EPSILON);
+        let [left, right] = inverse_factors(a.detached(), tolerance)?;
+        let x = matmul(&left, &matmul(&right, b)?)?;
+        if !a.is_traced() {
+            return Ok(x);
+        }
+        x.with_gradient_of(&matmul(&pinv(&*a.cast(DType::F64)?, Some(tolerance))?, b)?)
     })
 }
 
 pub fn matrix_rank(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
-    let [values] = wide_svdvals(a)?;
+    let [values] = wide_svdvals(a.detached())?;
     let epsilon = if a.dtype().computes_in_f32() { f32::EPSILON.into() } else { f64::EPSILON };
     let tolerance = tolerance.unwrap_or(longer_side(a)? * epsilon);
     reduce::sum(&significant(a, &values, tolerance)?, Axes::one(-1))

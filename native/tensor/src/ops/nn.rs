@@ -4,7 +4,7 @@ use super::axes::{Axes, resized};
 use super::elementwise::select;
 use super::products::{matmul, matmul_bias};
 use super::views::{matrix_shape, matrix_transpose};
-use super::{creation, gather, reduce, statistics};
+use super::{creation, gather, reduce};
 use crate::kernel::BinaryOp::{
     Add, Divide, Equal, Greater, LessEqual, LogicalAnd, Multiply, NotEqual, Subtract,
 };
@@ -183,26 +183,4 @@ fn masked_product(weights: &Tensor, value: &Tensor, allowed: &Tensor) -> Result<
         sum = select(&is_met, &sum.binary_float(Add, special)?, &sum)?;
     }
     Ok(sum)
-}
-
-/// The mean loss. Classes are on axis 1, or on the only axis. Integer targets are labels, and float
-/// targets are probabilities.
-pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Result<Tensor> {
-    ensure!(logits.rank() > 0, "the logits need a class axis");
-    let axis = usize::from(logits.rank() > 1);
-    let classes = Axes::one(axis as i64);
-    let logs = log_softmax(&*logits.working_float()?, axis as i64)?;
-    let soft = targets.dtype().is_float();
-    let wanted = if soft { logits.shape().into() } else { classes.reduce(logits.shape())? };
-    ensure!(targets.shape() == &wanted[..], "the targets must have shape {wanted:?}");
-    let likelihoods = if soft {
-        // A class of no probability adds nothing, even if its logit is minus infinity.
-        let is_possible = targets.binary_float(NotEqual, 0.0)?;
-        reduce::sum(&logs.binary(Multiply, targets)?.or_number(&is_possible, 0.0)?, classes)?
-    } else {
-        let labels = gather::checked_labels(targets, logits.shape()[axis])?;
-        gather::gather_checked(&logs, &labels.with_new_axis(axis)?, axis)?
-    };
-    let loss = statistics::mean(&likelihoods, Axes::ALL)?.unary(UnaryOp::Negative)?;
-    loss.into_dtype(logits.dtype().or_float64())
 }

@@ -4,6 +4,8 @@ use super::axes::Axes;
 use super::{linalg, reduce, views};
 use crate::kernel::BinaryOp::{Divide, Greater, LogicalAnd, Multiply, Pow};
 use crate::kernel::UnaryOp;
+use crate::tensor::step::Step;
+use crate::tensor::trace::record;
 use crate::{DType, Result, Scalar, Tensor, ensure, invalid};
 
 pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
@@ -17,6 +19,11 @@ pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
         // A sum of no powers is 0, and a negative root of that is infinite.
         let norm = if order < 0.0 { f64::INFINITY } else { 0.0 };
         return Tensor::full(x.backend(), dtype, &shape, Scalar::Float(norm));
+    }
+    if x.is_traced() && order.is_finite() && order != 0.0 && order != 1.0 {
+        let wide = x.working_float()?;
+        let kept = |x: &[&Tensor]| vector_norm(x[0], axes.kept(), order);
+        return record(Step::VectorNorm(order), &[&wide], kept)?.reshape(&shape)?.into_dtype(dtype);
     }
     if order == 2.0
         && let Some(norm) = plain_euclidean(x, &axes)?

@@ -32,7 +32,12 @@ pub fn var(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
 }
 
 pub fn std(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    wide_var(x, &axes, correction)?.unary(UnaryOp::Sqrt)?.into_dtype(x.dtype().or_float64())
+    let mut variance = wide_var(x, &axes, correction)?;
+    if variance.is_traced() {
+        // The root's slope is infinite at 0, where the deviation is to have none.
+        variance = variance.or_number(&variance.binary_float(NotEqual, 0.0)?, 0.0)?;
+    }
+    variance.unary(UnaryOp::Sqrt)?.into_dtype(x.dtype().or_float64())
 }
 
 pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
@@ -41,7 +46,7 @@ pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
         return Tensor::full(x.backend(), dtype, &shape, Scalar::Float(f64::NEG_INFINITY));
     }
     let x = x.working_float()?;
-    let peak = reduce::max(&x, axes.kept())?;
+    let peak = reduce::max(x.detached(), axes.kept())?;
     let peak = peak.or_number(&peak.unary(UnaryOp::IsFinite)?, 0.0)?;
     let total = reduce::sum(&x.binary(Subtract, &peak)?.unary(UnaryOp::Exp)?, axes.kept())?;
     total.unary(UnaryOp::Log)?.binary(Add, &peak)?.reshape(&shape)?.into_dtype(dtype)

@@ -144,7 +144,7 @@ impl Selection {
         let Some(positions) = &self.positions else { return Ok(self.view) };
         let (grouped, merged, axis) = self.grouped();
         let is_sparse = !grouped.is_empty() && positions.len() < merged[axis] / 8;
-        if !is_sparse || grouped.layout().reshape(&merged)?.is_some() {
+        if !is_sparse || grouped.is_traced() || grouped.layout().reshape(&merged)?.is_some() {
             return gather::take_checked(&grouped.reshape(&merged)?, positions, axis);
         }
         // Merging the axes would copy all of the tensor, so follow their strides instead.
@@ -234,7 +234,7 @@ fn update(x: &Tensor, items: &[Item], values: &Tensor, add: bool) -> Result<Tens
         values = values.at(0, 0)?;
     }
     // The view is cut from a compact tensor, so that it is a window into a copy too.
-    let whole = if x.layout().offset() == 0 { x.contiguous()?.into_owned() } else { x.copy()? };
+    let whole = x.clone().into_row_major()?;
     let [window, new] = Selection::new(&whole, items)?.updated(&values, add)?;
     whole.update(window, new)
 }

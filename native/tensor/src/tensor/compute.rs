@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 use tenon_backend::kernel::{
-    BinaryOp, Decomposition, PoolOp, Random, ReduceOp, Softmax, UnaryOp, Window,
+    Backward, BinaryOp, Decomposition, Random, ReduceOp, Softmax, UnaryOp,
 };
-use tenon_backend::{Array, Backend, DType, Kernel, Output, Result, Scalar, Shape};
+use tenon_backend::{Array, Backend, DType, Kernel, Layout, Output, Result, Scalar, Shape};
 
 use super::order::map;
+use super::step::Step;
+use super::trace::{any_has_trace, record, record_all};
 use super::{Tensor, launch};
 
 type Device = &'static dyn Backend;
@@ -17,7 +19,10 @@ fn generate(device: Device, kernel: &Kernel, dtype: DType, shape: &[usize]) -> R
     Ok(result)
 }
 
-fn with_bias<'a>(inputs: [&'a Tensor; 2], bias: Option<&'a Tensor>) -> SmallVec<[&'a Tensor; 3]> {
+pub(super) fn with_bias<'a>(
+    inputs: [&'a Tensor; 2],
+    bias: Option<&'a Tensor>,
+) -> SmallVec<[&'a Tensor; 3]> {
     inputs.into_iter().chain(bias).collect()
 }
 
@@ -41,49 +46,98 @@ impl Tensor {
 
     #[inline]
     pub fn map_unary(&self, op: UnaryOp) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Unary(op), &[self], |x| x[0].map_unary(op));
+        }
         map(&Kernel::Unary(op), &[self], op.rule().gives(self.dtype()))
     }
 
     #[inline]
     pub fn map_binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
+        if any_has_trace(&[self, other]) {
+            return record(Step::Binary(op), &[self, other], |x| x[0].map_binary(op, x[1]));
+        }
         map(&Kernel::Binary(op), &[self, other], op.rule().gives(self.dtype()))
     }
 
     /// With this tensor as the condition.
     pub fn select(&self, yes: &Self, no: &Self) -> Result<Self> {
+        if any_has_trace(&[yes, no]) {
+            return record(Step::Select, &[self, yes, no], |x| x[0].select(x[1], x[2]));
+        }
         map(&Kernel::Where, &[self, yes, no], yes.dtype())
     }
 
     /// Over the last `axes`. The result has `shape`, which may add axes of size 1 to the others.
     pub fn reduce(&self, op: ReduceOp, axes: usize, shape: &[usize]) -> Result<Self> {
+        if self.has_trace() {
+            let step = Step::Reduce { op, axes, shape: self.shape().into() };
+            return record(step, &[self], |x| x[0].reduce(op, axes, shape));
+        }
         Self::compute(&Kernel::Reduce { op, axes }, &[self], op.gives(self.dtype()), shape)
     }
 
     pub fn scan(&self, product: bool, axis: usize) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Scan { product, axis }, &[self], |x| x[0].scan(product, axis));
+        }
         Self::compute(&Kernel::Scan { product, axis }, &[self], self.dtype(), self.shape())
     }
 
     pub fn matmul(&self, other: &Self, bias: Option<&Self>) -> Result<Self> {
+        let inputs = with_bias([self, other], bias);
+        if any_has_trace(&inputs) {
+            let by_columns = [self, other]
+                .map(|x| matches!(x.layout().strides(), [.., 1, across] if *across > 1));
+            return record(Step::Matmul { by_columns }, &inputs, |x| {
+                x[0].matmul(x[1], x.get(2).copied())
+            });
+        }
         let shape = self.shape_ending_in(other.shape()[other.rank() - 1]);
         let dtype = if self.dtype().size() == 1 { DType::I32 } else { self.dtype().widened() };
-        Self::compute(&Kernel::Matmul, &with_bias([self, other], bias), dtype, &shape)
+        Self::compute(&Kernel::Matmul, &inputs, dtype, &shape)
     }
 
     pub fn softmax(&self, kind: Softmax) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Softmax(kind), &[self], |x| x[0].softmax(kind));
+        }
         Self::compute(&Kernel::Softmax(kind), &[self], self.dtype(), self.shape())
     }
 
     pub fn norm(&self, weight: &Self, bias: &Self, epsilon: f64, center: bool) -> Result<Self> {
+        if any_has_trace(&[self, weight, bias]) {
+            return record(Step::Norm { epsilon, center }, &[self, weight, bias], |x| {
+                x[0].norm(x[1], x[2], epsilon, center)
+            });
+        }
         let kernel = Kernel::Norm { epsilon, center };
         Self::compute(&kernel, &[self, weight, bias], self.dtype(), self.shape())
     }
 
     pub fn gather(&self, axis: usize, indices: &Self) -> Result<Self> {
+        if self.has_trace() {
+            let step = Step::Gather { axis, size: self.shape()[axis] };
+            return record(step, &[self, indices], |x| x[0].gather(axis, x[1]));
+        }
         Self::compute(&Kernel::Gather { axis }, &[self, indices], self.dtype(), indices.shape())
     }
 
-    pub fn scatter(&self, axis: usize, indices: &Self, values: &Self, add: bool) -> Result<Self> {
-        let mut result = self.copy()?;
+    /// This tensor is copied only if something else shares it.
+    pub fn scatter(
+        mut self,
+        axis: usize,
+        indices: &Self,
+        values: &Self,
+        add: bool,
+    ) -> Result<Self> {
+        if any_has_trace(&[&self, values]) {
+            return record(Step::Scatter { axis, add }, &[&self, indices, values], |x| {
+                x[0].clone().scatter(axis, x[1], x[2], add)
+            });
+        }
+        let is_compact = Layout::compact(self.shape())? == *self.layout();
+        let mut result = if is_compact && self.is_own() { self } else { self.copy()? };
         if !values.is_empty() {
             result.write(&Kernel::Scatter { axis, add }, &[indices, values], None)?;
         }
@@ -91,6 +145,9 @@ impl Tensor {
     }
 
     pub fn sort(&self, descending: bool) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Sort { descending }, &[self], |x| x[0].sort(descending));
+        }
         Self::compute(&Kernel::Sort { descending }, &[self], self.dtype(), self.shape())
     }
 
@@ -109,24 +166,23 @@ impl Tensor {
         Self::compute(&Kernel::Nonzero, &[self], DType::I64, &[count])
     }
 
-    /// `size` is the height and the width of the result.
-    pub fn conv2d(
-        &self,
-        weight: &Self,
-        bias: Option<&Self>,
-        window: Window,
-        groups: usize,
-        size: [usize; 2],
-    ) -> Result<Self> {
-        let shape = [self.shape()[0], weight.shape()[0], size[0], size[1]];
-        let kernel = Kernel::Conv2d { window, groups };
-        Self::compute(&kernel, &with_bias([self, weight], bias), self.dtype(), &shape)
-    }
-
-    /// `size` is the height and the width of the result.
-    pub fn pool2d(&self, window: Window, op: PoolOp, size: [usize; 2]) -> Result<Self> {
-        let shape = [self.shape()[0], self.shape()[1], size[0], size[1]];
-        Self::compute(&Kernel::Pool2d { window, op }, &[self], self.dtype(), &shape)
+    /// None where the gradient must be composed: the device lacks the kernel, or a tape is to see it.
+    pub(crate) fn backward(
+        kind: Backward,
+        inputs: &[&Self],
+        shape: &[usize],
+    ) -> Option<Result<Self>> {
+        let (kernel, dtype) = (Kernel::Backward(kind), inputs[0].dtype());
+        let inputs: SmallVec<[_; 3]> = inputs.iter().map(|x| x.current()).collect();
+        let arrays: SmallVec<[_; 3]> = inputs.iter().map(|x| &x.0.array).collect();
+        let is_fused = !any_has_trace(&inputs) && inputs[0].backend().supports(&kernel, &arrays);
+        is_fused.then(|| match kind {
+            Backward::Unary(_) => map(&kernel, &inputs, dtype),
+            Backward::Softmax(_)
+            | Backward::Norm { .. }
+            | Backward::MaxPool(_)
+            | Backward::AveragePool { .. } => Self::compute(&kernel, &inputs, dtype, shape),
+        })
     }
 
     pub fn suppress(&self, threshold: f64) -> Result<Self> {
@@ -135,6 +191,10 @@ impl Tensor {
 
     /// Gives results of these shapes, and then the flags of failure.
     pub fn decompose(kind: Decomposition, inputs: &[&Self], shapes: &[Shape]) -> Result<Vec<Self>> {
+        if any_has_trace(inputs) {
+            let run = |x: &[&Self]| Ok(Self::decompose(kind, x, shapes)?.into());
+            return Ok(record_all(Step::Decompose(kind), inputs, run)?.into_vec());
+        }
         let flags = (DType::Bool, &inputs[0].shape()[..inputs[0].rank() - 2]);
         let results = shapes.iter().map(|shape| (DType::F64, &shape[..])).chain([flags]);
         Self::with_outputs(inputs[0].backend(), results, |outputs| {
@@ -143,14 +203,26 @@ impl Tensor {
     }
 
     /// Runs a kernel that is no [`Kernel`], such as a user's. It must write all of each output.
+    /// It has no gradient, and `name` stands for it in the error that says so.
     pub fn custom<'a>(
+        name: &str,
         device: Device,
         inputs: &[&Self],
         results: impl Iterator<Item = (DType, &'a [usize])>,
         run: impl FnOnce(&[&Array], &mut [Output]) -> Result<()>,
     ) -> Result<Vec<Self>> {
-        let arrays: Vec<_> = inputs.iter().map(|input| &*input.0).collect();
-        Self::with_outputs(device, results, |outputs| run(&arrays, outputs))
+        let arrays: Vec<_> = inputs.iter().map(|input| &input.0.array).collect();
+        let outputs = Self::with_outputs(device, results, |outputs| run(&arrays, outputs))?;
+        Self::results_of(&Step::Opaque(name.into()), inputs, &outputs)
+    }
+
+    /// Notes that `outputs`, which are constants so far, came of `inputs` in one step.
+    pub(crate) fn results_of(step: &Step, inputs: &[&Self], outputs: &[Self]) -> Result<Vec<Self>> {
+        if !any_has_trace(inputs) {
+            return Ok(outputs.to_vec());
+        }
+        let run = |x: &[&Self]| Ok(Self::results_of(step, x, outputs)?.into());
+        Ok(record_all(step.clone(), inputs, run)?.into_vec())
     }
 
     fn with_outputs<'a>(

@@ -2,13 +2,17 @@
 //!
 //! Each public function of the modules here that gives a tensor is a primitive. Nothing outside can
 //! make a raw view, write storage or launch a kernel. A primitive trusts the op above it to have
-//! checked what [`Kernel`] asks of its inputs.
+//! checked what [`Kernel`] asks of its inputs. Given a traced input, it notes itself on the tape.
 
 mod compute;
 mod moves;
 mod order;
+pub(crate) mod step;
+pub(crate) mod tape;
+pub(crate) mod trace;
 mod transfer;
 mod views;
+mod windows;
 
 use std::sync::Arc;
 
@@ -23,42 +27,62 @@ use tenon_backend::{
 /// It is one pointer, since moving a larger value through each `Result` costs a small op more than
 /// its arithmetic does.
 #[derive(Clone)]
-pub struct Tensor(Arc<Array>);
+pub struct Tensor(Arc<Inner>);
+
+#[derive(Clone)]
+struct Inner {
+    array: Array,
+    trace: Option<Box<trace::Trace>>,
+}
+
+impl From<Array> for Inner {
+    #[inline]
+    fn from(array: Array) -> Self {
+        Self { array, trace: None }
+    }
+}
+
+impl AsMut<Array> for Inner {
+    #[inline]
+    fn as_mut(&mut self) -> &mut Array {
+        &mut self.array
+    }
+}
 
 impl Tensor {
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.0.dtype()
+        self.0.array.dtype()
     }
 
     #[inline]
     pub fn layout(&self) -> &Layout {
-        self.0.layout()
+        self.0.array.layout()
     }
 
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.0.shape()
+        self.0.array.shape()
     }
 
     #[inline]
     pub fn rank(&self) -> usize {
-        self.0.rank()
+        self.0.array.rank()
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.0.array.len()
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.array.is_empty()
     }
 
     #[inline]
     pub fn backend(&self) -> &'static dyn Backend {
-        self.0.storage().backend()
+        self.0.array.storage().backend()
     }
 
     /// The dtype and the shape, for messages: `float32[2, 3]`.
@@ -68,12 +92,12 @@ impl Tensor {
 
     /// As a clone, but with a count of references of its own, which other threads don't touch.
     pub fn alias(&self) -> Self {
-        Self(Arc::new(Array::clone(&self.0)))
+        Self(Arc::new(Inner::clone(&self.0)))
     }
 
     /// The bytes of a tensor from [`Self::to_host`].
     pub fn host_bytes(&self) -> Result<&[u8]> {
-        self.0.host_bytes()
+        self.0.array.host_bytes()
     }
 
     /// The bytes of a new tensor on the host, for its maker to fill before anything shares it.
@@ -87,8 +111,9 @@ impl Tensor {
         Array::allocate_shared(backend, dtype, shape, |_| Ok(())).map(Self)
     }
 
+    /// It has no trace.
     fn view(&self, layout: Layout) -> Self {
-        Self(Arc::new(self.0.view(layout)))
+        Self(Arc::new(self.0.array.view(layout).into()))
     }
 
     /// Runs a kernel on the device of its first input, into a new tensor.
@@ -109,7 +134,7 @@ impl Tensor {
 
     #[inline]
     fn output(&mut self) -> Result<Output<'_>> {
-        Arc::get_mut(&mut self.0).and_then(Array::output).ok_or_else(shared)
+        Arc::get_mut(&mut self.0).and_then(|inner| inner.array.output()).ok_or_else(shared)
     }
 }
 
@@ -128,7 +153,7 @@ fn launch(kernel: &Kernel, inputs: &[&Tensor], outputs: &mut [Output]) -> Result
             backend.name(),
             input.backend().name()
         );
-        arrays.push(&input.0);
+        arrays.push(&input.0.array);
     }
     if outputs.iter().all(|output| output.layout.is_empty()) {
         Ok(())

@@ -6,10 +6,15 @@ use tenon_backend::{DType, Kernel, Result, Shape};
 
 use super::Tensor;
 use super::order::map;
+use super::step::Step;
+use super::trace::record;
 
 impl Tensor {
     /// The same elements in compact storage of their own.
     pub fn copy(&self) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Identity, &[self], |x| x[0].copy());
+        }
         Self::compute(&Kernel::Copy, &[self], self.dtype(), self.shape())
     }
 
@@ -25,6 +30,9 @@ impl Tensor {
     /// As [`Self::contiguous`], but broadcast axes stay broadcast. It pays where an element is read
     /// many times.
     pub fn without_gaps(&self) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Identity, &[self], |x| x[0].without_gaps());
+        }
         Ok(self.without_repeats().contiguous()?.broadcast(self.shape())?.into_owned())
     }
 
@@ -39,12 +47,21 @@ impl Tensor {
     }
 
     fn convert(&self, dtype: DType) -> Result<Self> {
+        if self.has_trace() {
+            return record(Step::Identity, &[self], |x| x[0].convert(dtype));
+        }
         let converted = map(&Kernel::Cast, &[&self.without_repeats()], dtype)?;
         Ok(converted.broadcast(self.shape())?.into_owned())
     }
 
     /// Joins tensors that differ in shape only on `axis`, converting them to `dtype` one by one.
     pub fn concat(parts: &[Self], axis: usize, dtype: DType) -> Result<Self> {
+        if parts.iter().any(Self::has_trace) {
+            let sizes = parts.iter().map(|part| part.shape()[axis]).collect();
+            return record(Step::Concat { axis, sizes }, &Vec::from_iter(parts), |parts| {
+                Self::concat(&Vec::from_iter(parts.iter().copied().cloned()), axis, dtype)
+            });
+        }
         let mut shape = Shape::from_slice(parts[0].shape());
         shape[axis] = parts.iter().fold(0, |total, part| part.shape()[axis].saturating_add(total));
         let mut result = Self::allocate(parts[0].backend(), dtype, &shape)?;
@@ -62,12 +79,15 @@ impl Tensor {
     /// The tensor is contiguous from the start of its storage, and the window is a view of it that
     /// repeats no element. It is copied only if something else shares it.
     pub fn update(mut self, window: Self, mut values: Self) -> Result<Self> {
-        assert!(self.layout().is_contiguous() && self.layout().offset() == 0);
-        assert!(
-            window.0.shares_storage(&self.0) && (self.is_empty() || !window.layout().has_repeats())
-        );
+        assert!(self.is_from_start() && window.0.array.shares_storage(&self.0.array));
+        assert!(self.is_empty() || !window.layout().has_repeats());
         let layout = window.layout().clone();
         drop(window);
+        if self.has_trace() || values.has_trace() {
+            return record(Step::Update(Box::new(layout.clone())), &[&self, &values], |x| {
+                x[0].clone().update(x[0].view(layout), x[1].clone())
+            });
+        }
         let is_whole = layout.len() == self.len() && layout.is_contiguous();
         if is_whole && values.is_own() && values.backend().is(self.backend()) {
             return values.reshape(self.shape());
@@ -79,8 +99,13 @@ impl Tensor {
         Ok(self)
     }
 
+    /// Whether the elements are one row-major run from the start of the storage.
+    pub(crate) fn is_from_start(&self) -> bool {
+        self.layout().is_contiguous() && self.layout().offset() == 0
+    }
+
     /// Whether this is all of its storage, in order, and nothing else has that.
-    fn is_own(&mut self) -> bool {
+    pub(super) fn is_own(&mut self) -> bool {
         let bytes = self.len() * self.dtype().size();
         self.layout().is_contiguous() && self.output().is_ok_and(|it| it.storage.size() == bytes)
     }

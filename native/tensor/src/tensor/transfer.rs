@@ -3,6 +3,8 @@
 use tenon_backend::{Backend, DType, Error, Kernel, Output, Result};
 
 use super::Tensor;
+use super::step::Step;
+use super::trace::record;
 
 impl Tensor {
     /// A tensor on `backend` whose row-major bytes `fill` writes, all of them. Any byte other than
@@ -33,6 +35,9 @@ impl Tensor {
         if source.is(backend) {
             return Ok(self.clone());
         }
+        if self.has_trace() {
+            return record(Step::Move(source), &[self], |x| x[0].to_device(backend));
+        }
         if !source.is_host() && !backend.is_host() {
             return self.to_device(source.host())?.to_device(backend);
         }
@@ -46,7 +51,7 @@ impl Tensor {
             backend.upload(distinct.host_bytes()?, moved.output()?.storage)?;
         } else {
             let offset = distinct.layout().offset() * self.dtype().size();
-            source.download(distinct.0.storage(), offset, moved.draft_bytes()?)?;
+            source.download(distinct.0.array.storage(), offset, moved.draft_bytes()?)?;
         }
         Ok(moved.broadcast(self.shape())?.into_owned())
     }
@@ -62,7 +67,8 @@ pub(super) fn run_on_host(
 ) -> Result<()> {
     let host = device.host();
     log::debug!("{} has no kernel for {kernel:?}: running it on {}", device.name(), host.name());
-    let inputs: Vec<_> = inputs.iter().map(|input| input.to_device(host)).collect::<Result<_>>()?;
+    let inputs = inputs.iter().map(|input| input.detached().to_device(host));
+    let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
     let mut copies = Vec::new();
     for output in outputs.iter() {
         let mut copy = Tensor::allocate(host, DType::U8, &[output.storage.size()])?;
@@ -76,7 +82,7 @@ pub(super) fn run_on_host(
         let (layout, dtype) = (output.layout, output.dtype);
         stand_ins.push(Output { storage: copy.output()?.storage, layout, dtype });
     }
-    host.run(kernel, &inputs.iter().map(|x| &*x.0).collect::<Vec<_>>(), &mut stand_ins)?;
+    host.run(kernel, &inputs.iter().map(|x| &x.0.array).collect::<Vec<_>>(), &mut stand_ins)?;
     for (copy, output) in copies.iter().zip(outputs).filter(|(copy, _)| !copy.is_empty()) {
         device.upload(copy.host_bytes()?, output.storage)?;
     }

@@ -15,6 +15,7 @@
   * Looking: `shape`, `dtype`, `device`, `get`.
   * Computing: `+`, `-`, `*`, `/`, `matmul`, `sum` and their like. See also `tenon.nn`,
     `tenon.linalg`, `tenon.io` and `tenon.cuda`.
+  * Gradients: `grad`, `value-and-grad`, `vjp`; and `tenon.optim` trains with them.
   * Memory: a forgotten tensor is freed after garbage collection. `with-scope`, `loop` and `close!`
     free tensors at once.
   * When a native library won't load: `doctor` and `explain`.
@@ -26,6 +27,7 @@
             [clojure.string :as str]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data]
+            [tenon.internal.grad :as grad]
             [tenon.internal.ops :as ops]
             [tenon.internal.print]
             [tenon.internal.report :as report]
@@ -1421,6 +1423,12 @@
   (^Tensor [x y] (ops/on-tensors "matmul" matmul x y))
   (^Tensor [x y & more] (ops/fold "matmul" matmul x y more)))
 
+(defn matmul-as
+  "Returns the matrix product, summed in and given as a `dtype` that holds both operands. Use it for
+  :int32 from 8-bit integers, or :float32 from half types, which are read as they are."
+  ^Tensor [x y dtype]
+  (ops/on-tensors "matmul-as" matmul x y (args/dtype "matmul-as" dtype)))
+
 (defn tensordot
   "Sums products over pairs of axes. The option :axes is how many of the last of `x` and the first
   of `y` to pair (2), or [axes-of-x axes-of-y]."
@@ -1442,3 +1450,50 @@
   "Evaluates an Einstein sum in NumPy's notation, such as \"bij,bjk->bik\"."
   ^Tensor [equation & operands]
   (Tensor/einsum (args/text "einsum" equation) (data/tensor-array "einsum" operands)))
+
+;;; Gradients
+
+(defn grad
+  "Returns a function that gives the gradient of `f` by its first argument: a float tensor, or maps
+  and vectors of them, nested. `f` gives one float, and may be any code. A parameter that it doesn't
+  use gets zeros. It runs in a scope of its own."
+  [f]
+  (let [f (grad/callable "grad" f)]
+    (fn [params & more] (grad/gradient "grad" f params more))))
+
+(defn value-and-grad
+  "As `grad`, but the function gives a map of the :value and the :grads. With the option :aux, `f`
+  gives [loss aux], and the map has that :aux too."
+  ([f] (value-and-grad f nil))
+  ([f opts]
+   (let [op "value-and-grad"
+         f (grad/callable op f)
+         {:keys [aux]} (args/options op opts [:aux])]
+     (fn [params & more] (grad/value-and-gradient op f aux params more)))))
+
+(defn vjp
+  "Returns the :value of `f` at `params`, which may be any nesting of tensors, and a :pullback. That
+  is a function from a cotangent, shaped as the value is, to the gradient of their product."
+  [f params]
+  (grad/vjp "vjp" (grad/callable "vjp" f) params))
+
+(defn stop-gradient
+  "Returns the same elements, as a constant to `grad`."
+  ^Tensor [x]
+  (.stopGradient (data/coerce "stop-gradient" x)))
+
+(defn with-rule
+  "Returns a function that computes as `f` does, and has the gradient that `rule` gives. `rule`
+  takes the vector of arguments, the result and its cotangent. It gives a vector with a gradient,
+  or nil, for each argument. Each tensor that needs a gradient must be in an argument."
+  [f rule]
+  (let [[f rule] (map #(grad/callable "with-rule" %) [f rule])]
+    (fn [& arguments] (grad/with-rule "with-rule" f rule arguments))))
+
+(defn checkpoint
+  "Returns a function that saves only its arguments and its result for the gradient, and runs `f`
+  again when that is needed. Each tensor that needs a gradient must be in an argument. An `rng`
+  gives the same numbers both times."
+  [f]
+  (let [f (grad/callable "checkpoint" f)]
+    (fn [& arguments] (grad/checkpoint "checkpoint" f arguments))))

@@ -5,7 +5,7 @@
   (:require [tenon.core]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data])
-  (:import (dev.tenon Attention Conv Nn Pool Resize Tensor)))
+  (:import (dev.tenon Attention Conv Loss Nn Pool Resize Tensor TensorRandom)))
 
 (set! *warn-on-reflection* true)
 
@@ -87,6 +87,33 @@
                    (data/optional op x weight)
                    (data/optional op x bias)
                    (args/real op (or epsilon 1e-5))))))
+
+(defn batch-norm-training
+  "Normalises the channels on axis 1 with the batch's own statistics. Returns the :output, and the
+  running :mean and :variance, moved toward the batch's. Options: the :weight to multiply by, the
+  :bias to add, :momentum (0.1) and :epsilon (1e-5)."
+  ([x mean variance] (batch-norm-training x mean variance nil))
+  ([x mean variance opts]
+   (let [op "batch-norm-training"
+         {:keys [weight bias momentum epsilon]}
+         (args/options op opts [:weight :bias :momentum :epsilon])
+         x (data/coerce op x)
+         result (Nn/batchNormTraining x
+                                      (data/beside op x mean)
+                                      (data/beside op x variance)
+                                      (data/optional op x weight)
+                                      (data/optional op x bias)
+                                      (args/real op (or momentum 0.1))
+                                      (args/real op (or epsilon 1e-5)))]
+     {:output (.output result) :mean (.mean result) :variance (.variance result)})))
+
+(defn dropout
+  "Zeroes each element with a `probability`, and scales the others so that the mean stays. `rng` is
+  from `tenon.core/rng`."
+  ^Tensor [x probability rng]
+  (Nn/dropout (data/coerce "dropout" x)
+              (args/real "dropout" probability)
+              (args/instance "dropout" TensorRandom "a source from rng" rng)))
 
 ;;; Layers with weights
 
@@ -205,12 +232,75 @@
 
 ;;; After the last layer
 
+(defn- loss ^Loss [op x opts known]
+  (let [{:keys [reduction class-weights ignore-label label-smoothing]}
+        (args/options op opts (cons :reduction known))
+        all (Loss/defaults)
+        reductions {:mean all :sum (.sum all) :none (.unreduced all)}
+        ^Loss reduced (args/choice op reductions (or reduction :mean))]
+    (cond-> reduced
+      class-weights (.classWeights (data/beside op x class-weights))
+      ignore-label (.ignoreLabel (args/integer op ignore-label))
+      label-smoothing (.labelSmoothing (args/real op label-smoothing)))))
+
+(def ^:private class-options [:class-weights :ignore-label :label-smoothing])
+
 (defn cross-entropy
   "Returns the mean cross-entropy of `logits` whose classes are on axis 1, or on the only axis.
-  Integer `targets` are labels, and float ones are probabilities in the shape of the logits."
-  ^Tensor [logits targets]
-  (let [logits (data/coerce "cross-entropy" logits)]
-    (Nn/crossEntropy logits (data/positions "cross-entropy" logits targets))))
+  Integer `targets` are labels, and float ones are probabilities in the shape of the logits.
+
+  * :reduction        :mean, :sum, or :none for each loss. All losses have this option.
+  * :class-weights    a mean over labels then divides by the sum of their weights
+  * :ignore-label     a label that has no loss, and doesn't count in the mean
+  * :label-smoothing  the share of each target that is spread over all classes"
+  (^Tensor [logits targets] (cross-entropy logits targets nil))
+  (^Tensor [logits targets opts]
+   (let [op "cross-entropy"
+         x (data/coerce op logits)]
+     (Nn/crossEntropy x (data/positions op x targets) (loss op x opts class-options)))))
+
+(defn nll-loss
+  "As `cross-entropy`, from the logarithms of probabilities and `labels`."
+  (^Tensor [logs labels] (nll-loss logs labels nil))
+  (^Tensor [logs labels opts]
+   (let [op "nll-loss"
+         x (data/coerce op logs)]
+     (Nn/nllLoss x (data/positions op x labels) (loss op x opts class-options)))))
+
+(defn binary-cross-entropy-with-logits
+  "Returns the mean cross-entropy of `(sigmoid x)` and `targets` from 0 to 1, of the same shape.
+  Options: :reduction."
+  (^Tensor [x targets] (binary-cross-entropy-with-logits x targets nil))
+  (^Tensor [x targets opts]
+   (let [op "binary-cross-entropy-with-logits"
+         [x targets] (data/together op [x targets])]
+     (Nn/binaryCrossEntropyWithLogits x targets (loss op x opts [])))))
+
+(defn mse-loss
+  "Returns the mean squared difference of two tensors of one shape. Options: :reduction."
+  (^Tensor [x targets] (mse-loss x targets nil))
+  (^Tensor [x targets opts]
+   (let [op "mse-loss"
+         [x targets] (data/together op [x targets])]
+     (Nn/mseLoss x targets (loss op x opts [])))))
+
+(defn l1-loss
+  "Returns the mean absolute difference of two tensors of one shape. Options: :reduction."
+  (^Tensor [x targets] (l1-loss x targets nil))
+  (^Tensor [x targets opts]
+   (let [op "l1-loss"
+         [x targets] (data/together op [x targets])]
+     (Nn/l1Loss x targets (loss op x opts [])))))
+
+(defn huber-loss
+  "Returns the mean Huber loss of two tensors of one shape: half the squared difference up to the
+  option :delta (1), and linear beyond. Also :reduction."
+  (^Tensor [x targets] (huber-loss x targets nil))
+  (^Tensor [x targets opts]
+   (let [op "huber-loss"
+         [x targets] (data/together op [x targets])
+         options (loss op x opts [:delta])]
+     (Nn/huberLoss x targets (args/real op (or (:delta opts) 1)) options))))
 
 (defn nms
   "Returns the positions of the `boxes` that non-maximum suppression keeps, best first. Each box is

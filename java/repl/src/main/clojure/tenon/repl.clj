@@ -21,13 +21,15 @@
     [tenon.cuda :as cuda]
     [tenon.io :as tio]
     [tenon.linalg :as linalg]
-    [tenon.nn :as nn]])
+    [tenon.nn :as nn]
+    [tenon.optim :as optim]])
 
 (defn- start []
   (apply require (concat main/repl-requires aliases))
   (try
     (t/load!)
-    (println "Tenon is loaded, as t, nn, linalg, tio and cuda. Ctrl-C interrupts; Ctrl-D leaves.")
+    (println "Tenon is loaded, as t, nn, optim, linalg, tio and cuda."
+             "Ctrl-C interrupts; Ctrl-D leaves.")
     (println "Try (t/sum [[1 2] [3 4]] {:axis 0}), (doc t/get) or (t/doctor).")
     (catch NativeLoadError failure (println (ex-message failure)))))
 

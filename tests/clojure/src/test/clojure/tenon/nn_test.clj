@@ -56,3 +56,25 @@
 (deftest after-the-last-layer
   (about (nn/cross-entropy [[0.0 0.0]] [1]) (Math/log 2))
   (gives (nn/nms [[0.0 0 2 2] [0 0 2 2.1] [5 5 6 6]] [0.1 0.9 0.5] 1/2) [1 2]))
+
+(deftest losses
+  (let [logs [[-1.0 -2.0] [-3.0 -5.0]]]
+    (about
+     (nn/mse-loss [1.0 4.0] [0.0 1.0]) 5
+     (nn/l1-loss [1.0 4.0] [0.0 1.0] {:reduction :sum}) 4
+     (nn/huber-loss [1.0 4.0] [0.0 1.0]) 1.5
+     (nn/huber-loss [1.0 4.0] [0.0 1.0] {:delta 2 :reduction :none}) [0.5 4]
+     (nn/binary-cross-entropy-with-logits [0.0] [1.0]) (Math/log 2)
+     (nn/nll-loss logs [1 0]) 2.5
+     (nn/nll-loss logs [1 0] {:class-weights [3.0 1.0]}) 2.75
+     (nn/nll-loss logs [1 -100] {:ignore-label -100}) 2
+     (nn/nll-loss logs [1 0] {:label-smoothing 1}) 2.75
+     (nn/cross-entropy [[0.0 0.0]] [1] {:reduction :none}) [(Math/log 2)])
+    (refuses (nn/mse-loss [1.0] [1.0] {:ignore-label 1}) #"has no option :ignore-label")))
+
+(deftest layers-of-training
+  (let [options {:weight [3.0] :bias [1.0] :momentum 0.5 :epsilon 3}
+        {:keys [output mean variance]} (nn/batch-norm-training [[1.0] [3.0]] [0.0] [1.0] options)]
+    (about output [[-0.5] [2.5]] mean [1] variance [1.5]))
+  (about (:mean (nn/batch-norm-training [[1.0] [3.0]] [0.0] [1.0])) [0.2]
+         (t/unique-values (nn/dropout (t/ones [100]) 0.75 (t/rng 1))) [0 4]))

@@ -30,6 +30,7 @@
      (t/<= 2 x [2 3]) [true false]
      (t/> 4 x) [true false]
      (t/>= 4 x 3) [false true]
+     (t/matmul-as (t/tensor [100] {:dtype :int8}) (t/tensor [100] {:dtype :int8}) :int32) 10000
      (t/matmul [[1 2]] [[3] [4]] [[2]]) [[22]])
     (is (not (identical? x (t/+ x))))))
 

@@ -1,9 +1,10 @@
-"""usage: python -m oracle numpy|torch FOLDER"""
+"""usage: python -m oracle numpy|torch|differences|gradients FOLDER"""
 
 import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from oracle.cases import (
     reductions,
     sorting,
     structured,
+    training,
     transfer,
     windows,
 )
@@ -34,18 +36,39 @@ def write_numpy(book: Book) -> None:
     for family in [*families, products, linalg, random, printing, structured]:
         for writer in family.WRITERS:
             writer(book, Draw(writer.__name__))
-    for writer in [*layers.WRITERS, *windows.WRITERS]:
+    for writer in [*layers.WRITERS, *training.WRITERS, *windows.WRITERS]:
         writer(book, Draw(writer.__name__), formulas)
 
 
 def write_torch(book: Book) -> None:
     from oracle import pytorch
 
-    for writer in [*layers.WRITERS, *windows.WRITERS, *windows.TORCH_WRITERS]:
+    for writer in [*layers.WRITERS, *training.WRITERS, *windows.WRITERS, *windows.TORCH_WRITERS]:
         writer(book, Draw(f"torch {writer.__name__}"), pytorch)
 
 
-SUITES: dict[str, Callable[[Book], None]] = {"numpy": write_numpy, "torch": write_torch}
+def write_differences(book: Book, torch: Any = None) -> None:
+    from oracle.gradients import elementwise, layers, linalg, moves, reductions
+    from oracle.gradients.judge import Judge
+
+    for family in [elementwise, moves, reductions, linalg, layers]:
+        for writer in family.WRITERS:
+            writer(Judge(book, torch), Draw(f"gradient {writer.__name__}"))
+
+
+def write_gradients(book: Book) -> None:
+    import torch
+
+    torch.set_num_threads(1)
+    write_differences(book, torch)
+
+
+SUITES: dict[str, Callable[[Book], None]] = {
+    "numpy": write_numpy,
+    "torch": write_torch,
+    "differences": write_differences,
+    "gradients": write_gradients,
+}
 
 if __name__ == "__main__":
     if len(sys.argv) != 3 or sys.argv[1] not in SUITES:

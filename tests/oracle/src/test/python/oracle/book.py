@@ -128,14 +128,21 @@ class Book:
             return self.refuse(call)
         return self.expect(call, within(tolerance, values, dtype, *wide))
 
-    def _write(self, call: Expr, roots: list[Expr], verdict: Json) -> None:
+    def gradient(
+        self, kind: str, call: Expr, results: list[Expr], inputs: list[Input], wants: list[Json]
+    ) -> None:
+        """A case of the gradient of `results` by `inputs`. Its op is the kind and the method."""
+        verdict = {"gradient": kind, "of": results, "by": inputs, "wants": {"items": wants}}
+        self._write(call, [call, *results, *inputs], verdict, f"{kind} ")
+
+    def _write(self, call: Expr, roots: list[Expr], verdict: Json, kind: str = "") -> None:
         steps = steps_of(roots)
         places = {step.serial: place for place, step in enumerate(steps)}
         self._largest = 0
-        case = {"name": call.text, "steps": [step.json for step in steps], **verdict}
+        case = {"name": kind + call.text, "steps": [step.json for step in steps], **verdict}
         case["subject"] = places[call.serial]
         line = json.dumps(encode(case, places, self._store), separators=(",", ":"))
-        self._cases.write(f"{call.json['call']}\t{self._largest}\t{line}\n")
+        self._cases.write(f"{kind}{call.json['call']}\t{self._largest}\t{line}\n")
 
     def _store(self, data: Data) -> Json:
         raw = dtypes.to_bytes(data.array, data.dtype)

@@ -150,3 +150,61 @@ def resize(x: Array, sizes: Shape, mode: str, align_corners: bool, antialias: bo
         weights = np.maximum(0, 1 - np.abs(np.arange(old)[:, None] - places))
         x = np.moveaxis(np.moveaxis(x, axis, -1) @ weights, -1, axis)
     return x
+
+
+def _reduced(losses: Array, reduction: str) -> Any:
+    return {"mean": np.mean, "sum": np.sum, "none": np.asarray}[reduction](losses)
+
+
+def mse_loss(x: Array, y: Array, reduction: str) -> Any:
+    return _reduced((x - y) ** 2, reduction)
+
+
+def l1_loss(x: Array, y: Array, reduction: str) -> Any:
+    return _reduced(np.abs(x - y), reduction)
+
+
+def huber_loss(x: Array, y: Array, reduction: str, delta: float) -> Any:
+    size = np.abs(x - y)
+    return _reduced(np.where(size < delta, size**2 / 2, delta * (size - delta / 2)), reduction)
+
+
+def binary_cross_entropy_with_logits(x: Array, y: Array, reduction: str) -> Any:
+    return _reduced(-y * np.log(sigmoid(x)) - (1 - y) * np.log(sigmoid(-x)), reduction)
+
+
+def class_loss(
+    x: Array,
+    targets: Array,
+    weights: Array | None,
+    logits: bool,
+    reduction: str,
+    ignored: int | None,
+    smoothing: float,
+) -> Any:
+    logs, classes = np.moveaxis(log_softmax(x, 1) if logits else x, 1, -1), x.shape[1]
+    weights = np.ones(classes) if weights is None else weights
+    is_soft = targets.shape == x.shape
+    shares = np.moveaxis(targets, 1, -1) if is_soft else np.eye(classes)[targets.astype(int)]
+    counts = is_soft or targets != ignored
+    losses = -((shares * (1 - smoothing) + smoothing / classes) * weights * logs).sum(-1) * counts
+    if reduction == "mean" and not is_soft:
+        return losses.sum() / (shares @ weights * counts).sum()
+    return _reduced(losses, reduction)
+
+
+def batch_norm_training(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    weight: Array | None,
+    bias: Array | None,
+    momentum: float,
+    eps: float,
+) -> Any:
+    rows = np.moveaxis(x, 1, 0).reshape(x.shape[1], -1)
+    return (
+        batch_norm(x, rows.mean(1), rows.var(1), weight, bias, eps),
+        mean + momentum * (rows.mean(1) - mean),
+        variance + momentum * (rows.var(1, ddof=1) - variance),
+    )

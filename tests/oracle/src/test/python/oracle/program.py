@@ -74,12 +74,13 @@ def _caller(target: Json, text: str, method: str) -> Callable[..., Expr]:
 Attention, Axes, Conv, DType, Index = map(
     JavaClass, ["Attention", "Axes", "Conv", "DType", "Index"]
 )
-Linalg, Nn, Padding, Pool = map(JavaClass, ["Linalg", "Nn", "Padding", "Pool"])
+Linalg, Loss, Nn, Padding, Pool = map(JavaClass, ["Linalg", "Loss", "Nn", "Padding", "Pool"])
 Resize, Tensor, TensorRandom = map(JavaClass, ["Resize", "Tensor", "TensorRandom"])
 
 ASCENDING = Literal({"order": "ASCENDING"}, "ASCENDING")
 DESCENDING = Literal({"order": "DESCENDING"}, "DESCENDING")
 DEVICE = Literal({"device": True}, "device")
+CPU = Literal({"device": False}, "cpu")
 
 
 def java_dtype(name: str) -> Literal:

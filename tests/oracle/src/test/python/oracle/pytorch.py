@@ -1,6 +1,7 @@
 """PyTorch's layers, on NumPy arrays. The module formulas has the same functions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ log_softmax = _on_arrays(functional.log_softmax)
 linear = _on_arrays(functional.linear)
 embedding = _on_arrays(functional.embedding)
 cross_entropy = _on_arrays(functional.cross_entropy)
+mse_loss = _on_arrays(functional.mse_loss)
+l1_loss = _on_arrays(functional.l1_loss)
+huber_loss = _on_arrays(functional.huber_loss)
+binary_cross_entropy_with_logits = _on_arrays(functional.binary_cross_entropy_with_logits)
 
 
 def rms_norm(x: Array, weight: Array | None, rank: int, epsilon: float) -> Any:
@@ -81,3 +86,35 @@ def resize(x: Array, sizes: Shape, mode: str, align_corners: bool, antialias: bo
         align_corners=align_corners if mode in names else None,
         antialias=antialias,
     )
+
+
+def batch_norm_training(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    weight: Array | None,
+    bias: Array | None,
+    *numbers: float,
+) -> Any:
+    running = [torch.from_numpy(mean.copy()), torch.from_numpy(variance.copy())]
+    output = _on_arrays(functional.batch_norm)(x, *running, weight, bias, True, *numbers)
+    return output, *(each.numpy() for each in running)
+
+
+def class_loss(
+    x: Array,
+    targets: Array,
+    weights: Array | None,
+    logits: bool,
+    reduction: str,
+    ignored: int | None,
+    smoothing: float,
+) -> Any:
+    loss = (
+        partial(functional.cross_entropy, label_smoothing=smoothing)
+        if logits
+        else functional.nll_loss
+    )
+    targets = targets if targets.shape == x.shape else targets.astype(np.int64)
+    ignore = -100 if ignored is None else ignored
+    return _on_arrays(loss)(x, targets, weights, ignore_index=ignore, reduction=reduction)

@@ -132,7 +132,7 @@ final class Call {
     return this;
   }
 
-  private Call optionalInteger(@Nullable Long value) {
+  Call optionalInteger(@Nullable Long value) {
     return value == null ? flag(false) : flag(true).integer(value);
   }
 
@@ -147,17 +147,21 @@ final class Call {
 
   List<Tensor> runForMany() {
     try {
-      long[] ids =
+      return adopt(
           TensorNatives.callForMany(
-              op, Operands.ids(this, tensors), Arrays.copyOf(words, wordCount));
-      List<Tensor> results = new ArrayList<>(ids.length);
-      for (long id : ids) {
-        results.add(Tensor.adopt(id));
-      }
-      return Collections.unmodifiableList(results);
+              op, Operands.ids(this, tensors), Arrays.copyOf(words, wordCount)));
     } finally {
       Reference.reachabilityFence(tensors);
     }
+  }
+
+  /** Takes over the handles that the library has returned. */
+  static List<Tensor> adopt(long[] ids) {
+    List<Tensor> results = new ArrayList<>(ids.length);
+    for (long id : ids) {
+      results.add(Tensor.adopt(id));
+    }
+    return Collections.unmodifiableList(results);
   }
 
   /** A member of an enum that the library knows by number. */

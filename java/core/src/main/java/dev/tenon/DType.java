@@ -55,6 +55,11 @@ public enum DType {
     return ordinal();
   }
 
+  /** The dtype in which this one is computed: {@code float32} for a half type. */
+  DType widened() {
+    return isFloating() && byteSize() == 2 ? FLOAT32 : this;
+  }
+
   /** Returns the number of bytes in one element. */
   public int byteSize() {
     return byteSize;

@@ -76,6 +76,30 @@ public final class Nn {
     return Ops.batchNorm(x, mean, variance, weight, bias, epsilon);
   }
 
+  /**
+   * Normalises the channels on axis 1 with the batch's own statistics, then multiplies by the
+   * weight and adds the bias. Either of those may be null. It also moves the running {@code mean}
+   * and {@code variance}, which {@link #batchNorm} takes, toward the batch's by {@code momentum}.
+   */
+  public static BatchNorm batchNormTraining(
+      Tensor x,
+      Tensor mean,
+      Tensor variance,
+      @Nullable Tensor weight,
+      @Nullable Tensor bias,
+      double momentum,
+      double epsilon) {
+    return new BatchNorm(Ops.batchNormTraining(x, mean, variance, weight, bias, momentum, epsilon));
+  }
+
+  /**
+   * Zeroes each element with a probability, and scales the others so that the mean stays. It draws
+   * on the device of {@code x}.
+   */
+  public static Tensor dropout(Tensor x, double probability, TensorRandom random) {
+    return Checks.given(random, "dropout", "the random source").dropout(x, probability);
+  }
+
   /** Returns {@code x} times the transpose of a weight {@code [out, in]}. */
   public static Tensor linear(Tensor x, Tensor weight) {
     return linear(x, weight, null);
@@ -177,7 +201,83 @@ public final class Nn {
    * Integer targets are labels, and float targets are probabilities in the logits' shape.
    */
   public static Tensor crossEntropy(Tensor logits, Tensor targets) {
-    return Ops.crossEntropy(logits, targets);
+    return crossEntropy(logits, targets, Loss.defaults());
+  }
+
+  /** As {@link #crossEntropy(Tensor, Tensor)}, with options. */
+  public static Tensor crossEntropy(Tensor logits, Tensor targets, Loss options) {
+    Checks.given(options, "crossEntropy", "the options");
+    return Ops.crossEntropy(
+        logits,
+        targets,
+        options.classWeights,
+        options.ignoredLabel,
+        options.smoothing,
+        options.reduction);
+  }
+
+  /** As {@link #crossEntropy(Tensor, Tensor)}, from the logarithms of probabilities and labels. */
+  public static Tensor nllLoss(Tensor logs, Tensor labels) {
+    return nllLoss(logs, labels, Loss.defaults());
+  }
+
+  /** As {@link #nllLoss(Tensor, Tensor)}, with options. */
+  public static Tensor nllLoss(Tensor logs, Tensor labels, Loss options) {
+    Checks.given(options, "nllLoss", "the options");
+    return Ops.nllLoss(
+        logs,
+        labels,
+        options.classWeights,
+        options.ignoredLabel,
+        options.smoothing,
+        options.reduction);
+  }
+
+  /**
+   * Returns the mean cross-entropy of {@code sigmoid(logits)} and targets from 0 to 1, of the same
+   * shape.
+   */
+  public static Tensor binaryCrossEntropyWithLogits(Tensor logits, Tensor targets) {
+    return binaryCrossEntropyWithLogits(logits, targets, Loss.defaults());
+  }
+
+  /** As {@link #binaryCrossEntropyWithLogits(Tensor, Tensor)}, with options. */
+  public static Tensor binaryCrossEntropyWithLogits(Tensor logits, Tensor targets, Loss options) {
+    return Ops.binaryCrossEntropyWithLogits(
+        logits, targets, Loss.reductionAlone(options, "binaryCrossEntropyWithLogits"));
+  }
+
+  /** Returns the mean squared difference of two tensors of one shape. */
+  public static Tensor mseLoss(Tensor x, Tensor targets) {
+    return mseLoss(x, targets, Loss.defaults());
+  }
+
+  /** As {@link #mseLoss(Tensor, Tensor)}, with options. */
+  public static Tensor mseLoss(Tensor x, Tensor targets, Loss options) {
+    return Ops.mseLoss(x, targets, Loss.reductionAlone(options, "mseLoss"));
+  }
+
+  /** Returns the mean absolute difference of two tensors of one shape. */
+  public static Tensor l1Loss(Tensor x, Tensor targets) {
+    return l1Loss(x, targets, Loss.defaults());
+  }
+
+  /** As {@link #l1Loss(Tensor, Tensor)}, with options. */
+  public static Tensor l1Loss(Tensor x, Tensor targets, Loss options) {
+    return Ops.l1Loss(x, targets, Loss.reductionAlone(options, "l1Loss"));
+  }
+
+  /**
+   * Returns the mean Huber loss of two tensors of one shape: half the squared difference up to
+   * {@code delta}, and linear beyond.
+   */
+  public static Tensor huberLoss(Tensor x, Tensor targets, double delta) {
+    return huberLoss(x, targets, delta, Loss.defaults());
+  }
+
+  /** As {@link #huberLoss(Tensor, Tensor, double)}, with options. */
+  public static Tensor huberLoss(Tensor x, Tensor targets, double delta, Loss options) {
+    return Ops.huberLoss(x, targets, delta, Loss.reductionAlone(options, "huberLoss"));
   }
 
   /**

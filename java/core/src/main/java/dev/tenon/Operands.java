@@ -57,7 +57,8 @@ final class Operands {
     String remedy =
         handle.wasFreedByScope()
             ? "its scope freed it. Pass it to the scope's keep or retainOnly, or make it in"
-                + " Scope.outside if it is a constant or is cached"
+                + " Scope.outside if it is a constant or is cached. A function given to Grad has a"
+                + " scope of its own"
             : "close() was called on it. Close it after its last use, or put it in a SharedTensor"
                 + " if other threads read it";
     Trace trace = handle.trace;

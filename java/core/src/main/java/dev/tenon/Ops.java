@@ -139,6 +139,22 @@ final class Ops {
     }
   }
 
+  enum Reduction implements Call.Member {
+    MEAN(0),
+    SUM(1),
+    NONE(2);
+    private final int code;
+
+    Reduction(int code) {
+      this.code = code;
+    }
+
+    @Override
+    public int code() {
+      return code;
+    }
+  }
+
   enum ResizeMode implements Call.Member {
     NEAREST(0),
     LINEAR(1),
@@ -478,6 +494,10 @@ final class Ops {
     return new Call(70).tensor(a).tensor(b).run();
   }
 
+  static Tensor matmulAs(Tensor a, Tensor b, DType dtype) {
+    return new Call(111).tensor(a).tensor(b).dtype(dtype).run();
+  }
+
   static Tensor tensordot(Tensor a, Tensor b, int[] aAxes, int[] bAxes) {
     return new Call(71).tensor(a).tensor(b).integers(aAxes).integers(bAxes).run();
   }
@@ -629,10 +649,6 @@ final class Ops {
         .run();
   }
 
-  static Tensor crossEntropy(Tensor logits, Tensor targets) {
-    return new Call(102).tensor(logits).tensor(targets).run();
-  }
-
   static Tensor conv1d(
       Tensor x,
       Tensor weight,
@@ -728,5 +744,126 @@ final class Ops {
 
   static Tensor nms(Tensor boxes, Tensor scores, double threshold) {
     return new Call(110).tensor(boxes).tensor(scores).real(threshold).run();
+  }
+
+  static Tensor crossEntropy(
+      Tensor logits,
+      Tensor targets,
+      @Nullable Tensor weights,
+      @Nullable Long ignored,
+      double smoothing,
+      Reduction reduction) {
+    return new Call(102)
+        .tensor(logits)
+        .tensor(targets)
+        .optional(weights)
+        .optionalInteger(ignored)
+        .real(smoothing)
+        .member(reduction)
+        .run();
+  }
+
+  static Tensor nllLoss(
+      Tensor logs,
+      Tensor labels,
+      @Nullable Tensor weights,
+      @Nullable Long ignored,
+      double smoothing,
+      Reduction reduction) {
+    return new Call(112)
+        .tensor(logs)
+        .tensor(labels)
+        .optional(weights)
+        .optionalInteger(ignored)
+        .real(smoothing)
+        .member(reduction)
+        .run();
+  }
+
+  static Tensor mseLoss(Tensor x, Tensor targets, Reduction reduction) {
+    return new Call(113).tensor(x).tensor(targets).member(reduction).run();
+  }
+
+  static Tensor l1Loss(Tensor x, Tensor targets, Reduction reduction) {
+    return new Call(114).tensor(x).tensor(targets).member(reduction).run();
+  }
+
+  static Tensor huberLoss(Tensor x, Tensor targets, double delta, Reduction reduction) {
+    return new Call(115).tensor(x).tensor(targets).real(delta).member(reduction).run();
+  }
+
+  static Tensor binaryCrossEntropyWithLogits(Tensor logits, Tensor targets, Reduction reduction) {
+    return new Call(116).tensor(logits).tensor(targets).member(reduction).run();
+  }
+
+  static Tensor stopGradient(Tensor x) {
+    return new Call(117).tensor(x).run();
+  }
+
+  static Tensor dropout(Tensor x, double probability, long seed, long stream) {
+    return new Call(118).tensor(x).real(probability).integer(seed).integer(stream).run();
+  }
+
+  static List<Tensor> batchNormTraining(
+      Tensor x,
+      Tensor mean,
+      Tensor variance,
+      @Nullable Tensor weight,
+      @Nullable Tensor bias,
+      double momentum,
+      double epsilon) {
+    return new Call(119)
+        .tensor(x)
+        .tensor(mean)
+        .tensor(variance)
+        .optional(weight)
+        .optional(bias)
+        .real(momentum)
+        .real(epsilon)
+        .runForMany();
+  }
+
+  static List<Tensor> sgd(
+      Tensor parameter,
+      Tensor gradient,
+      @Nullable Tensor velocity,
+      double rate,
+      double momentum,
+      boolean nesterov,
+      double decay) {
+    return new Call(120)
+        .tensor(parameter)
+        .tensor(gradient)
+        .optional(velocity)
+        .real(rate)
+        .real(momentum)
+        .flag(nesterov)
+        .real(decay)
+        .runForMany();
+  }
+
+  static List<Tensor> adamW(
+      Tensor parameter,
+      Tensor gradient,
+      Tensor mean,
+      Tensor square,
+      long step,
+      double rate,
+      double beta1,
+      double beta2,
+      double epsilon,
+      double decay) {
+    return new Call(121)
+        .tensor(parameter)
+        .tensor(gradient)
+        .tensor(mean)
+        .tensor(square)
+        .integer(step)
+        .real(rate)
+        .real(beta1)
+        .real(beta2)
+        .real(epsilon)
+        .real(decay)
+        .runForMany();
   }
 }

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +102,11 @@ public final class Scope implements AutoCloseable {
     }
   }
 
+  /** Within {@link #call}, before any other has opened, that is the call's own scope. */
+  static Scope innermost() {
+    return Objects.requireNonNull(INNERMOST.get());
+  }
+
   /** Gives a new tensor to this thread's innermost scope, if it has one. */
   static void enlist(Handle handle) {
     Scope scope = INNERMOST.get();
@@ -127,6 +133,15 @@ public final class Scope implements AutoCloseable {
           outer.add(handle);
         }
         break;
+      }
+    }
+  }
+
+  /** Moves all that this scope has to the enclosing one. */
+  void keepAll() {
+    for (Handle handle : handles) {
+      if (handle.scope == this && handle.id() != Handle.CLOSED) {
+        keep(handle);
       }
     }
   }
@@ -168,6 +183,10 @@ public final class Scope implements AutoCloseable {
 
   /** Frees this scope's tensors but for these, and stays open. */
   public void retainOnly(Collection<Tensor> survivors) {
+    retain(survivors);
+  }
+
+  void retain(Collection<?> survivors) {
     checkUsable();
     Set<Handle> spared = Collections.newSetFromMap(new IdentityHashMap<>(4));
     for (Object survivor : Checks.given(survivors, "retainOnly", "the collection of tensors")) {

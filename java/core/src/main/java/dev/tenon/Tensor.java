@@ -588,6 +588,11 @@ public final class Tensor implements AutoCloseable, Serializable {
     return Ops.copy(this);
   }
 
+  /** Returns the same elements, as a constant to {@link Grad}. */
+  public Tensor stopGradient() {
+    return Ops.stopGradient(this);
+  }
+
   /**
    * Converts the elements. Integers wrap. A float loses its fraction and saturates as an integer,
    * and NaN becomes 0.

@@ -31,21 +31,29 @@ public final class TensorRandom {
 
   /** Returns floats spread evenly from 0 up to, but not including, 1. */
   public Tensor uniform(DType dtype, long... shape) {
-    return Ops.uniform(device, seed, streams.getAndIncrement(), dtype, shape);
+    return Ops.uniform(device, seed, nextStream(), dtype, shape);
   }
 
   /** Returns floats from the normal distribution with mean 0 and variance 1. */
   public Tensor normal(DType dtype, long... shape) {
-    return Ops.normal(device, seed, streams.getAndIncrement(), dtype, shape);
+    return Ops.normal(device, seed, nextStream(), dtype, shape);
   }
 
   /** Returns integers spread evenly from {@code low} up to, but not including, {@code high}. */
   public Tensor integers(DType dtype, long[] shape, long low, long high) {
-    return Ops.integers(device, seed, streams.getAndIncrement(), dtype, shape, low, high);
+    return Ops.integers(device, seed, nextStream(), dtype, shape, low, high);
   }
 
   /** Returns the {@code int64} numbers from 0 up to {@code count}, shuffled. */
   public Tensor permutation(long count) {
-    return Ops.permutation(device, seed, streams.getAndIncrement(), count);
+    return Ops.permutation(device, seed, nextStream(), count);
+  }
+
+  Tensor dropout(Tensor x, double probability) {
+    return Ops.dropout(x, probability, seed, nextStream());
+  }
+
+  private long nextStream() {
+    return Draws.next(streams);
   }
 }

@@ -73,6 +73,14 @@ final class CommandLine {
     return Optional.ofNullable(options.get(option)).map(Path::of);
   }
 
+  int count(String option, int byDefault) {
+    String value = options.getOrDefault(option, Integer.toString(byDefault));
+    if (!value.matches("[0-9]{1,9}")) {
+      throw new UsageException(option + " takes a count, not '" + value + "'");
+    }
+    return Integer.parseInt(value);
+  }
+
   Device device() {
     String name = options.getOrDefault("--device", "auto");
     if (name.equals("auto")) {

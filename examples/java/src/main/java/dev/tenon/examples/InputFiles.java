@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
@@ -15,6 +17,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.zip.GZIPInputStream;
 
 /** Reads files, with errors that name the file and the cause. */
 final class InputFiles {
@@ -32,9 +35,22 @@ final class InputFiles {
     }
   }
 
-  /** Reads UTF-8, or UTF-16 if a byte order mark says so, and leaves the mark out. */
+  private static byte[] unzipped(Path file) throws IOException {
+    InputStream stored = new ByteArrayInputStream(bytes(file));
+    try (InputStream in = new GZIPInputStream(stored)) {
+      return in.readAllBytes();
+    } catch (IOException e) {
+      throw new IOException(file + ": is not whole gzip: " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Reads UTF-8, or UTF-16 if a byte order mark says so, and leaves the mark out. A name that ends
+   * in .gz means gzip.
+   */
   static String text(Path file) throws IOException {
-    ByteBuffer bytes = ByteBuffer.wrap(bytes(file));
+    ByteBuffer bytes =
+        ByteBuffer.wrap(file.toString().endsWith(".gz") ? unzipped(file) : bytes(file));
     char mark = bytes.limit() < 2 ? 0 : bytes.getChar(0);
     Charset charset = mark == 0xFEFF ? UTF_16BE : mark == 0xFFFE ? UTF_16LE : UTF_8;
     CharBuffer decoded = CharBuffer.allocate(bytes.limit());

@@ -8,6 +8,7 @@ import dev.tenon.Device;
 import dev.tenon.Index;
 import dev.tenon.Linalg;
 import dev.tenon.Nn;
+import dev.tenon.Optimizer;
 import dev.tenon.Padding;
 import dev.tenon.Pool;
 import dev.tenon.Resize;
@@ -64,6 +65,21 @@ final class TenonOps {
       case "resnet":
         ResNet resNet = new ResNet(Path.of(requireNonNull(request.model)), Device.cpu());
         return () -> resNet.logits(a);
+      case "train":
+        return new TrainingStep(variant, x)::run;
+      case "sgd":
+      case "adamW":
+        Optimizer optimizer = name.equals("sgd") ? Optimizer.sgd(0.1) : Optimizer.adamW(0.1);
+        Optimizer.State<Tensor> state = optimizer.start(a);
+        return () -> Scope.call(() -> optimizer.step(state, b).parameters());
+      case "dropout":
+        return () -> Nn.dropout(a, 0.1, random);
+      case "batchNormTraining":
+        return () ->
+            Scope.call(() -> Nn.batchNormTraining(a, b, b, null, null, 0.1, 1e-5).output());
+      case "matmulAs":
+        DType wide = dtype.isFloating() ? DType.FLOAT64 : DType.INT64;
+        return () -> a.matmul(b, wide);
       case "add":
         return x.length == 1 ? () -> a.add(1) : () -> a.add(b);
       case "chain":

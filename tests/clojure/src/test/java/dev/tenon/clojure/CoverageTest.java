@@ -45,6 +45,10 @@ class CoverageTest {
           "TensorBuilder\\.close\\(\\)",
           // with-open closes these, an encoding is a map, and map encodes many texts.
           "(SharedTensor|Embedder|Reranker)\\.close\\(\\)|Encoding\\.size.*|Tokenizer\\.encodeAll.*",
+          // These are maps, whose tensors a scope or close! frees.
+          "(Grad\\$(ResultWithAux|Pullback)|Optimizer\\$State)\\.close\\(\\)",
+          // with-rule takes a function.
+          "Grad\\$Rule\\..*",
           // fetch takes a function.
           "ModelHub\\$Progress\\..*",
           // Clojure has its own ways to these.

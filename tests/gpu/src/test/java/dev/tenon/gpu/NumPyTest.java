@@ -20,12 +20,12 @@ final class NumPyTest {
   @TempDir Path folder;
 
   /** Without the pool, the double knows the exact size of each tensor and what is unwritten. */
-  private Outcome replay(String... options) throws IOException {
+  private Outcome replay(String cases, String... options) throws IOException {
     Outcome outcome =
         Doubles.posing(Child.java(), "", folder)
             .env("TENON_CUDA_POOL", "off")
             .args("-cp", System.getProperty("java.class.path"), Replay.class.getName())
-            .args(Packaged.path("numpyCases"), "--device", "cuda")
+            .args(Packaged.path(cases + "Cases"), "--device", "cuda")
             .args((Object[]) options)
             .run()
             .expectSuccess();
@@ -36,14 +36,25 @@ final class NumPyTest {
   @Test
   void everyCaseAgrees() throws IOException {
     try (Stream<String> cases = Files.lines(Packaged.path("numpyCases").resolve("cases.tsv"))) {
-      assertThat(replay().out()).startsWith(cases.count() + " cases agree and 0 differ, on cuda:0");
+      assertThat(replay("numpy").out())
+          .startsWith(cases.count() + " cases agree and 0 differ, on cuda:0");
+    }
+  }
+
+  @Test
+  void everyGradientAgreesWithPyTorch() throws IOException {
+    try (Stream<String> cases = Files.lines(Packaged.path("gradientsCases").resolve("cases.tsv"))) {
+      long count = cases.filter(line -> line.startsWith("first ")).count();
+      assertThat(replay("gradients", "--ops", "first .*").out())
+          .startsWith(count + " cases agree and 0 differ, on cuda:0");
     }
   }
 
   @Test
   void theProductsAgreeThroughCublasToo() throws IOException {
     CublasTest.install(folder);
-    Outcome outcome = replay("--ops", "matmul|linear|einsum|tensordot|vecdot|attention|conv[12]d");
+    Outcome outcome =
+        replay("numpy", "--ops", "matmul|linear|einsum|tensordot|vecdot|attention|conv[12]d");
     assertThat(outcome.err()).contains("cuBLAS double: float", "cuBLAS double: double");
   }
 }

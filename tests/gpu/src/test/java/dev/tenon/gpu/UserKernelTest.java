@@ -14,6 +14,7 @@ import dev.tenon.CudaKernel;
 import dev.tenon.CudaLaunch;
 import dev.tenon.Device;
 import dev.tenon.Finding;
+import dev.tenon.Grad;
 import dev.tenon.Tensor;
 import dev.tenon.testing.Child;
 import dev.tenon.testing.Packaged;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
@@ -165,6 +167,34 @@ final class UserKernelTest {
     x.close();
     assertThatIllegalStateException().isThrownBy(whole::run);
     assertScales(scale, 3, 6);
+  }
+
+  @OnDouble(nvrtc = "11.8")
+  void aKernelHasAGradientOnlyByARule() {
+    CudaKernel scale = scale();
+    Function<Tensor, Tensor> tripled =
+        x ->
+            scale
+                .launch()
+                .input(x)
+                .output(FLOAT32, 2)
+                .scalar(3f)
+                .scalar(2)
+                .grid(1)
+                .block(32)
+                .run()
+                .get(0);
+    Function<Tensor, Tensor> ruled = Grad.withRule(tripled, (x, y, g) -> tripled.apply(g));
+    Tensor at = Tensor.of(new float[] {1, 2});
+
+    Tensor slope = Grad.grad(x -> ruled.apply(x.to(scale.device())).square().sum(), at);
+
+    assertThat(slope.device()).isEqualTo(Device.cpu());
+    assertThat(slope.toFloatArray()).containsExactly(18, 36);
+    assertRefused(
+        () -> Grad.grad(x -> tripled.apply(x).sum(), at.to(scale.device())),
+        "the CUDA kernel scale has no gradient",
+        "Grad.withRule");
   }
 
   @OnDouble(nvrtc = "11.8")

@@ -64,11 +64,61 @@ final class CaseRunner {
     }
     CRC32 checksum = new CRC32();
     Judge judge = new Judge(data, checksum);
+    if (recorded.has("gradient")) {
+      differentiate(recorded, judge);
+      return checksum.getValue();
+    }
     for (JsonElement check : recorded.getAsJsonArray("checks")) {
       JsonObject want = check.getAsJsonObject();
       judge.check(requireNonNull(argument(want.get("of"))), want);
     }
     return checksum.getValue();
+  }
+
+  private void differentiate(JsonObject recorded, Judge judge) {
+    JsonArray inputs = recorded.getAsJsonArray("by");
+    List<Tensor> at = tensors(arguments(inputs));
+    Gradients gradients = new Gradients(x -> runAgain(recorded, x));
+    String kind = recorded.get("gradient").getAsString();
+    if (kind.equals("differences")) {
+      gradients.checkByDifferences(at);
+      return;
+    }
+    List<Tensor> found = kind.equals("first") ? gradients.first(at) : gradients.second(at);
+    for (Tensor gradient : found) {
+      if (!gradient.device().equals(device)) {
+        throw new AssertionError("a gradient is on " + gradient.device());
+      }
+    }
+    judge.check(found, recorded.getAsJsonObject("wants"));
+  }
+
+  /** Returns the results of a gradient's case, with other values for its inputs. */
+  private List<Tensor> runAgain(JsonObject recorded, List<Tensor> values) {
+    List<Integer> inputs = new ArrayList<>();
+    recorded
+        .getAsJsonArray("by")
+        .forEach(it -> inputs.add(it.getAsJsonObject().get("step").getAsInt()));
+    JsonArray steps = recorded.getAsJsonArray("steps");
+    try {
+      for (int place = 0; place < steps.size(); place++) {
+        int input = inputs.indexOf(place);
+        JsonObject step = steps.get(place).getAsJsonObject();
+        results.set(place, input < 0 ? evaluate(step, Method::invoke) : values.get(input));
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(String.valueOf(e.getCause()), e);
+    }
+    return tensors(arguments(recorded.getAsJsonArray("of")));
+  }
+
+  private static List<Tensor> tensors(@Nullable Object nested) {
+    if (nested instanceof Tensor) {
+      return List.of((Tensor) nested);
+    }
+    List<Tensor> all = new ArrayList<>();
+    ((List<?>) requireNonNull(nested)).forEach(item -> all.addAll(tensors(item)));
+    return all;
   }
 
   private void expectRefusal(JsonObject step) throws ReflectiveOperationException {
@@ -99,7 +149,7 @@ final class CaseRunner {
     Method method = overloads.find(owner, step.get("call").getAsString(), arguments);
     lastCalled = method;
     Object result = invoker.invoke(method, receiver, Overloads.convert(method, arguments));
-    if (receiver instanceof Tensor && result instanceof Tensor) {
+    if (receiver instanceof Tensor && result instanceof Tensor && !method.getName().equals("to")) {
       Device found = ((Tensor) result).device();
       if (!found.equals(((Tensor) receiver).device())) {
         throw new AssertionError(method.getName() + " moved its result to " + found);
@@ -147,7 +197,7 @@ final class CaseRunner {
       case "order":
         return Order.valueOf(text);
       case "device":
-        return device;
+        return Boolean.parseBoolean(text) ? device : Device.cpu();
       default:
         throw new AssertionError("no value has the tag " + tag);
     }

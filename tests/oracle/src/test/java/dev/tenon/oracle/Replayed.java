@@ -13,7 +13,7 @@ import java.util.List;
 
 /** What a replay in a child JVM recorded. Every case in it agreed with the reference. */
 record Replayed(List<String> checksums, List<String> covered) {
-  /** {@code cases} is numpy or torch. */
+  /** {@code cases} names one of the oracle's suites. */
   static Replayed in(Child jvm, Path nativeJar, String cases, Path record, String... options)
       throws IOException {
     List<Path> classPath = new ArrayList<>(List.of(Packaged.programs(), nativeJar));

@@ -3,6 +3,7 @@ package dev.tenon.runtime;
 import static dev.tenon.runtime.Loops.check;
 
 import dev.tenon.DType;
+import dev.tenon.Grad;
 import dev.tenon.Linalg;
 import dev.tenon.Nn;
 import dev.tenon.Scope;
@@ -15,6 +16,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 
 /** Many threads at once do mixed work on shared tensors. Some close their own, and some don't. */
 public final class Crowd {
@@ -64,7 +66,7 @@ public final class Crowd {
   }
 
   private void work(int number) throws InterruptedException {
-    switch (number % 5) {
+    switch (number % 6) {
       case 0:
         check(ones.multiply(number).sum().longValue() == (long) number * SIZE, number);
         break;
@@ -86,6 +88,18 @@ public final class Crowd {
       case 3:
         Tensor diagonal = Tensor.of(new double[] {number, 0, 0, 2}, 2, 2);
         check(Math.round(Linalg.det(diagonal).doubleValue()) == 2L * number, number);
+        break;
+      case 4:
+        Tensor slope =
+            Grad.grad(
+                x -> {
+                  Tensor scaled = x.multiply(number);
+                  // As above, with a tape to find afterwards.
+                  LockSupport.parkNanos(1_000_000);
+                  return scaled.matmul(matrix).sum();
+                },
+                matrix);
+        check(slope.getLong(95, 95) == 96L * number, number);
         break;
       default:
         check(Tensor.arange(number + 2).flip().sort().getLong(1) == 1, number);

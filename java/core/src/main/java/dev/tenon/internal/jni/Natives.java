@@ -25,6 +25,7 @@ public class Natives {
     pressure = listener;
     bindClass(Natives.class);
     bindClass(TensorNatives.class);
+    bindClass(GradNatives.class);
     bindClass(DataNatives.class);
     bindClass(FileNatives.class);
     bindClass(ExplainNatives.class);

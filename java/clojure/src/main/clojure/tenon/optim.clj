@@ -1,0 +1,112 @@
+(ns tenon.optim
+  "SGD and AdamW, as `torch.optim` defines them, over nested maps and vectors of parameters.
+
+      (def optimizer (optim/adam-w {:rate 1e-3}))
+
+      (t/loop [state (optim/start optimizer params), n 0]
+        (if (= n 1000)
+          (:params state)
+          (recur (optim/step optimizer state ((t/grad loss) (:params state) batch)) (inc n))))
+
+  A state is a plain map: the :params, and under :memory what the optimiser remembers, as tensors
+  by name. `tensors` and `resume` save and restore it, and `clip-by-norm` tames a large gradient."
+  (:require [clojure.string :as str]
+            [tenon.core]
+            [tenon.internal.args :as args]
+            [tenon.internal.scope :as scope]
+            [tenon.internal.tree :as tree])
+  (:import (dev.tenon Grad Optimizer Optimizer$State Scope Tensor)
+           (java.util List Map)))
+
+(set! *warn-on-reflection* true)
+
+(defn sgd
+  "Returns gradient descent. Options: the :rate, which it needs; :momentum (0), :nesterov, and a
+  :weight-decay (0) that is added to the gradient."
+  ^Optimizer [opts]
+  (let [{:keys [rate momentum nesterov weight-decay]}
+        (args/options "sgd" opts [:rate :momentum :nesterov :weight-decay])]
+    (cond-> (Optimizer/sgd (args/real "sgd" (or rate (args/expected "sgd" "a :rate" opts))))
+      momentum (.momentum (args/real "sgd" momentum))
+      nesterov .nesterov
+      weight-decay (.weightDecay (args/real "sgd" weight-decay)))))
+
+(defn adam-w
+  "Returns AdamW. Options: :rate (1e-3), :betas ([0.9 0.999]), :epsilon (1e-8) and :weight-decay
+  (0.01). With no weight decay, it is Adam."
+  (^Optimizer [] (adam-w nil))
+  (^Optimizer [opts]
+   (let [op "adam-w"
+         {:keys [rate betas epsilon weight-decay]}
+         (args/options op opts [:rate :betas :epsilon :weight-decay])]
+     (when (and betas (not (and (sequential? betas) (= 2 (count betas)))))
+       (args/expected op "two numbers as :betas" betas))
+     (cond-> (Optimizer/adamW (args/real op (or rate 1e-3)))
+       betas (.betas (args/real op (first betas)) (args/real op (second betas)))
+       epsilon (.epsilon (args/real op epsilon))
+       weight-decay (.weightDecay (args/real op weight-decay))))))
+
+(defn- checked ^Optimizer [op optimizer]
+  (args/instance op Optimizer "an optimizer, from sgd or adam-w" optimizer))
+
+(defn with-rate
+  "Returns the optimiser at another learning rate. For a schedule, call this at each step."
+  ^Optimizer [optimizer rate]
+  (.rate (checked "with-rate" optimizer) (args/real "with-rate" rate)))
+
+(defn- as-data
+  "Returns the state that `make` gives as a map, and frees all else that it made."
+  [op params make]
+  (with-open [scope (Scope/open)]
+    (let [^Optimizer$State state (make)
+          memory (remove #(str/starts-with? (key %) "parameters") (.tensors state))]
+      (scope/keep-all op scope {:params (tree/like params (.parameters state))
+                                :steps (.steps state)
+                                :memory (dissoc (into {} memory) "steps")}))))
+
+(defn start
+  "Returns the state before the first step, with copies of `params`."
+  [optimizer params]
+  (as-data "start" params #(.start (checked "start" optimizer) (tree/->java "start" params))))
+
+(defn- named [prefix value]
+  (let [within (fn [k item] (named (str prefix "." k) item))]
+    (cond (instance? Map value) (mapcat #(within (key %) (val %)) value)
+          (instance? List value) (mapcat within (range) value)
+          (some? value) [[prefix value]])))
+
+(defn tensors
+  "Returns all of a state as tensors by name, for `tenon.io` to write and `resume` to take."
+  [state]
+  (let [{:keys [params steps memory]} (args/options "tensors" state [:params :steps :memory])]
+    (into (assoc memory "steps" (Tensor/scalar (long (args/integer "tensors" steps))))
+          (named "parameters" (tree/->java "tensors" params)))))
+
+(defn resume
+  "Returns the state whose `tensors` were `saved`. Training goes on from it bit for bit. `params`
+  gives the nesting of the parameters, and their shapes, dtypes and devices."
+  [optimizer params saved]
+  (let [op "resume"
+        saved (args/instance op Map "a map of tensors by name" saved)]
+    (as-data op params #(.resume (checked op optimizer) (tree/->java op params) saved))))
+
+(defn step
+  "Returns the next state. The `grads` are nested as its :params are."
+  [optimizer state grads]
+  (let [optimizer (checked "step" optimizer)
+        params (:params (args/options "step" state [:params :steps :memory]))]
+    (as-data "step" params
+             #(.step optimizer
+                     (.resume optimizer (tree/->java "step" params) (tensors state))
+                     (tree/->java "step" grads)))))
+
+(defn norm
+  "Returns the Euclidean norm of all elements of nested `grads`, as :float64."
+  ^Tensor [grads]
+  (Grad/norm (tree/->java "norm" grads)))
+
+(defn clip-by-norm
+  "Returns `grads` scaled by one factor, so that their `norm` is at most `limit`."
+  [grads limit]
+  (let [op "clip-by-norm"]
+    (tree/like grads (Grad/clipByNorm (tree/->java op grads) (args/real op limit)))))
