@@ -121,8 +121,7 @@ fn of_both(op: BinaryOp, i: usize, [a, b]: [&Tensor; 2], g: &Tensor) -> Formula 
         }
         NextAfter if i == 0 => of(g).unless(a.binary(Equal, b), 0.0),
         Copysign | NextAfter => g.zeros_like().into(),
-        Hypot => Formula::from(a.binary(Hypot, b))
-            .then(|radius| (g * (own / of(radius).unless(is_zero(radius), f64::INFINITY))).get()),
+        Hypot => g * (own / a.binary(Hypot, b)),
         LogAddExp => g * (own - other).map(Sigmoid),
         Add | Subtract | Multiply | FloorDivide | BitwiseAnd | BitwiseOr | BitwiseXor
         | LeftShift | RightShift | Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual

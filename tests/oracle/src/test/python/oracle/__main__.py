@@ -60,6 +60,7 @@ def write_gradients(book: Book) -> None:
     import torch
 
     torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", ".*degrees of freedom")
     write_differences(book, torch)
 
 

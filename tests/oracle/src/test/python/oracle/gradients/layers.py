@@ -71,7 +71,7 @@ def weights(judge: Judge, draw: Draw) -> None:
         judge.smooth(Nn.linear(x, matrix, bias), layer("linear"), x, matrix, bias)
         judge.smooth(Nn.linear(x, matrix), layer("linear"), x, matrix)
         ids = draw.given(draw.rng.integers(0, 3, draw.pick([(2, 4), (), (0,)])))
-        judge.smooth(Nn.embedding(ids, matrix), layer("embedding"), ids, matrix)
+        judge.smooth(Nn.embedding(ids, matrix), lambda t, ids, table: table[ids], ids, matrix)
         kept = random.uniform(7, 0, "float32", shape) >= np.float32(0.3)
         dropped = Nn.dropout(x, 0.3, TensorRandom.seeded(7))
         judge.smooth(dropped, lambda t, x, kept=kept: x * t.from_numpy(kept) / 0.7, x)
