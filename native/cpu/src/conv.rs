@@ -131,7 +131,11 @@ fn typed<T: Number>(
     let product = |number: usize, run: &mut dyn FnMut(Product<T>)| {
         let (first, elements) = (number % groups * filters, &dealt[number * channels * padded..]);
         run(Product {
-            a: Matrix { elements: weights, start: first * depth, strides: [depth as isize, 1] },
+            a: Matrix {
+                elements: weights.into(),
+                start: first * depth,
+                strides: [depth as isize, 1],
+            },
             b: Right::Patches(Patches { elements, rows, run: out_width, pitch: across.length }),
             bias: bias.map_or(Bias::None, |bias| Bias::Rows(&bias[first..])),
         });

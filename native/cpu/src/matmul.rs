@@ -6,9 +6,15 @@ use tenon_backend::{Array, DType, Output, Result};
 
 use crate::arrays::{self, matrix_shape, matrix_transpose};
 use crate::cursor::Cursor;
-use crate::gemm::{self, Bias, DOT_ROWS, Matrix, Method, Number, Product, Right};
+use crate::gemm::{self, Bias, Elements, Matrix, Method, Number, Product, Right};
 use crate::{copy, storage};
 
+/// With up to this many rows, each element of the other operand is used too seldom to repay packing.
+const DOT_ROWS: usize = 2;
+/// Each dot ends with a sum of its lanes. With more rows, this much depth for each must pay for it.
+const DEPTH_PER_ROW: usize = 12;
+/// From this depth on, dots of bytes are faster than tiles for any number of rows.
+const BYTES_DEPTH: usize = 64;
 /// So few columns fit in the rows of one tile, but would leave most of its width empty.
 const THIN: usize = 6;
 /// With up to this many rows on the left, packing the right operand takes much of the time.
@@ -47,27 +53,27 @@ fn typed<T: Number>(inputs: &[&Array], out: &mut Output) -> Result<()> {
     let bias = inputs.get(2).map(|bias| arrays::contiguous(bias)).transpose()?;
     let bias = bias.as_deref().map(storage::run_of::<T>).transpose()?;
     let ((_, m, k), n) = (matrix_shape(a), matrix_shape(b).2);
-    if m <= DOT_ROWS && (2..=THIN).contains(&n) && k >= LONG && strides(b)[0] != 1 {
-        // A tile would be nearly all padding, so the few columns are made contiguous for dots.
-        let columns = matrix_transpose(&compact_matrices(&matrix_transpose(b))?);
-        return products(a, &columns, bias.map_or(Bias::None, Bias::Columns), storage::target(out));
+    let by_columns = bias.map_or(Bias::None, Bias::Columns);
+    if suits_dots::<T>(a, b) {
+        let columns = matrix_transpose(&*with_contiguous_rows(&matrix_transpose(b))?);
+        return products(a, &columns, by_columns, Some(Method::Dots), storage::target(out));
     }
     // The left operand is read in place and the right one is copied, so a large one goes left if it
     // lies the right way for that: the transposes, multiplied in the other order.
     let swap = (n == 1 && m > 1)
         || (n <= THIN && m > LOPSIDED * n && strides(a)[1] != 1)
-        || ((DOT_ROWS + 1..=FEW_ROWS).contains(&m) && n >= LOPSIDED * m && strides(b)[0] == 1);
+        || (m <= FEW_ROWS && k >= LOPSIDED * FEW_ROWS && n >= LOPSIDED * m && strides(b)[0] == 1);
     if !swap {
-        return products(a, b, bias.map_or(Bias::None, Bias::Columns), storage::target(out));
+        return products(a, b, by_columns, None, storage::target(out));
     }
     let (left, right) = (matrix_transpose(b), matrix_transpose(a));
     let bias = bias.map_or(Bias::None, Bias::Rows);
     if n == 1 {
-        return products(&left, &right, bias, storage::target(out));
+        return products(&left, &right, bias, None, storage::target(out));
     }
     let shape = [matrix_shape(a).0, &[n, m]].concat();
     let mut transposed = Array::allocate(a.storage().backend(), out.dtype, &shape)?;
-    products(&left, &right, bias, storage::target(&mut storage::output(&mut transposed)))?;
+    products(&left, &right, bias, None, storage::target(&mut storage::output(&mut transposed)))?;
     copy::copy(&matrix_transpose(&transposed), out)
 }
 
@@ -80,21 +86,44 @@ fn compact_matrices(x: &Array) -> Result<Array> {
     arrays::broadcast(&arrays::compact(&x.view(distinct))?, x.shape())
 }
 
-fn products<T: Number>(a: &Array, b: &Array, bias: Bias<T>, out: &mut [T]) -> Result<()> {
-    let readable = |x, as_it_is: bool| match as_it_is {
-        true => Ok(Cow::Borrowed(x)),
-        false => compact_matrices(x).map(Cow::Owned),
+fn with_contiguous_rows(x: &Array) -> Result<Cow<'_, Array>> {
+    if strides(x)[1] == 1 { Ok(Cow::Borrowed(x)) } else { compact_matrices(x).map(Cow::Owned) }
+}
+
+/// Whether one side is so short that tiles would be mostly padding, or mostly packing.
+fn suits_dots<T: Number>(a: &Array, b: &Array) -> bool {
+    let ((_, m, k), n) = (matrix_shape(a), matrix_shape(b).2);
+    let (few, many) = (m.min(n), m.max(n));
+    let lies_along_depth = if m <= n { strides(b)[0] == 1 } else { strides(a)[1] == 1 };
+    let pays = if a.dtype().size() == 1 && b.dtype().size() == 1 {
+        // Only dots multiply bytes in pairs.
+        few <= DOT_ROWS || k >= BYTES_DEPTH
+    } else {
+        few <= DOT_ROWS || few <= gemm::tile_width::<T>() / 2 && k >= DEPTH_PER_ROW * few
     };
-    let (a, b) = (readable(a, strides(a)[1] == 1)?, readable(b, strides(b).contains(&1))?);
+    pays && lies_along_depth || many <= THIN && k >= LONG
+}
+
+/// With no `method`, one that uses tiles is chosen.
+fn products<T: Number>(
+    a: &Array,
+    b: &Array,
+    bias: Bias<T>,
+    method: Option<Method>,
+    out: &mut [T],
+) -> Result<()> {
+    let a = with_contiguous_rows(a)?;
+    let b = if strides(b).contains(&1) { Cow::Borrowed(b) } else { with_contiguous_rows(b)? };
     let ((batch, m, k), n) = (matrix_shape(&a), matrix_shape(&b).2);
     let walk = Cursor::new(batch, [&a, &b].map(|x| &x.layout().strides()[..batch.len()]));
     let origins = [&a, &b].map(|x| x.layout().offset());
     let [a, b] =
-        [&a, &b].map(|x| Matrix { elements: storage::whole(x), start: 0, strides: strides(x) });
+        [&a, &b].map(|x| Matrix { elements: Elements::of(x), start: 0, strides: strides(x) });
     let product = |number: usize, run: &mut dyn FnMut(Product<T>)| {
         let [left, right] = walk.offsets_at(origins, number);
         let b = Right::Stored(Matrix { start: right, ..b });
         run(Product { a: Matrix { start: left, ..a }, b, bias });
     };
-    gemm::multiply([m, k, n], Method::for_stored::<T>([m, k, n], b.strides), &product, out)
+    let method = method.unwrap_or_else(|| Method::for_tiles::<T>([m, k, n], b.strides));
+    gemm::multiply([m, k, n], method, &product, out)
 }

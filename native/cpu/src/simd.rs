@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 pub enum Level {
     /// What every CPU of the architecture has: SSE2, or NEON.
     Baseline = 1,
-    /// With FMA.
+    /// With FMA and F16C.
     Avx2,
     Avx512,
 }
@@ -14,7 +14,7 @@ pub enum Level {
 static CURRENT: AtomicU8 = AtomicU8::new(0);
 
 impl Level {
-    const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
+    pub(crate) const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
 
     pub fn name(self) -> &'static str {
         ["baseline", "avx2", "avx512"][self as usize - 1]
@@ -45,7 +45,7 @@ impl Level {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") {
+            if has!("avx2") && has!("fma") && has!("f16c") {
                 let wide =
                     has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
                 return if wide { Self::Avx512 } else { Self::Avx2 };

@@ -2,22 +2,29 @@
 
 use std::ops::Range;
 
-use super::{Matrix, Number, Patches, Right};
-use crate::simd::{prefetch, vectorized};
+use super::kernels::{Kernels, Number};
+use super::matrix::{Matrix, Patches, Right};
+use super::partition::parts;
+use super::tiles::MOST_COLUMNS;
+use crate::simd::vectorized;
 use crate::transpose::transpose;
 
 /// Elements are moved this many at a time, so a copy may read and write up to that much too far.
 pub const SLACK: usize = 16;
 
-/// Fills panels of `width` columns, each row after row. [`SLACK`] must follow them.
+/// So many rows, or columns, go to a panel at once, and as many are asked for ahead.
+pub const BAND: usize = 8;
+
+/// Fills panels of a tile's width, each row after row. [`SLACK`] must follow them. Where the
+/// columns of `b` are contiguous and of another dtype, [`BAND`] of them pass through `spare`.
 pub fn pack<T: Number>(
+    kernels: &Kernels<T>,
     b: Right<T>,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    width: usize,
+    [rows, columns]: [Range<usize>; 2],
     panels: &mut [T],
+    spare: &mut [T],
 ) {
-    let (depth, count) = (rows.len(), columns.len());
+    let (depth, count, width) = (rows.len(), columns.len(), kernels.tiles.columns);
     if !count.is_multiple_of(width) {
         // Stale values might be subnormal, which slows some CPUs a hundredfold.
         panels[depth * (count / width * width)..][..depth * width].fill(T::default());
@@ -25,56 +32,42 @@ pub fn pack<T: Number>(
     if let Right::Stored(b) = b
         && b.strides[1] == 1
     {
-        return if count > 0 {
-            by_rows(b, rows, columns, width, panels)
-        };
-    }
-    for column in columns.clone().step_by(width) {
-        let panel = &mut panels[(column - columns.start) * depth..];
-        let columns = column..columns.end.min(column + width);
-        match b {
-            Right::Stored(b) => {
-                let from = (b.offset(rows.start, column), b.strides[1]);
-                transpose(b.elements, from, [columns.len(), depth], panel, width);
+        let reader = kernels.reader(b.dtype());
+        for band in parts(rows.clone(), BAND) {
+            for part in parts(columns.clone(), width) {
+                let at = (part.start - columns.start) * depth + (band.start - rows.start) * width;
+                reader.widen(&b, [band.clone(), part], &mut panels[at..], width);
             }
-            Right::Patches(patches) => of_patches(patches, rows.clone(), columns, width, panel),
+        }
+        return;
+    }
+    for part in parts(columns.clone(), width) {
+        let panel = &mut panels[(part.start - columns.start) * depth..];
+        match b {
+            Right::Stored(b) => by_columns(kernels, b, [rows.clone(), part], panel, spare),
+            Right::Patches(patches) => of_patches(patches, rows.clone(), part, width, panel),
         }
     }
 }
 
-fn by_rows<T: Number>(
-    b: Matrix<T>,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    width: usize,
-    panels: &mut [T],
+fn by_columns<T: Number>(
+    kernels: &Kernels<T>,
+    b: Matrix,
+    [rows, columns]: [Range<usize>; 2],
+    panel: &mut [T],
+    spare: &mut [T],
 ) {
-    /// So many rows go to a panel at once, and as many are asked for ahead.
-    const GROUP: usize = 8;
-    let (depth, line) = (rows.len(), 64 / size_of::<T>());
-    vectorized(
-        #[inline(always)]
-        |_| {
-            for first in (0..depth).step_by(GROUP) {
-                for column in (0..columns.len()).step_by(width) {
-                    let count = width.min(columns.len() - column);
-                    for i in first..depth.min(first + GROUP) {
-                        let values =
-                            &b.elements[b.offset(rows.start + i, columns.start + column)..];
-                        prefetch(values.as_ptr().wrapping_offset(GROUP as isize * b.strides[0]));
-                        let slots = &mut panels[column * depth + i * width..];
-                        // With the usual size a constant, the copy is a few moves and not a call.
-                        if count == line {
-                            let line = 64 / size_of::<T>();
-                            slots[..line].copy_from_slice(&values[..line]);
-                        } else {
-                            slots[..count].copy_from_slice(&values[..count]);
-                        }
-                    }
-                }
-            }
-        },
-    );
+    let (depth, width) = (rows.len(), kernels.tiles.columns);
+    if let Some(elements) = b.elements.typed() {
+        let from = (b.offset(rows.start, columns.start), b.strides[1]);
+        return transpose(elements, from, [columns.len(), depth], panel, width);
+    }
+    let reader = kernels.reader(b.dtype());
+    for band in parts(columns.clone(), BAND) {
+        reader.widen(&b.transposed(), [band.clone(), rows.clone()], spare, depth);
+        let to = &mut panel[band.start - columns.start..];
+        transpose(spare, (0, depth as isize), [band.len(), depth], to, width);
+    }
 }
 
 /// What a move writes too far is overwritten by the next, or is in no column of the result.
@@ -85,7 +78,7 @@ fn of_patches<T: Number>(
     width: usize,
     panel: &mut [T],
 ) {
-    let mut moves = [(0, 0); super::MOST_COLUMNS];
+    let mut moves = [(0, 0); MOST_COLUMNS];
     let (mut count, mut column) = (0, columns.start);
     while column < columns.end {
         let (run, within) = (column / patches.run, column % patches.run);

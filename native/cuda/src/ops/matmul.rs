@@ -1,11 +1,14 @@
 //! Batched matrix products.
 
+use std::cmp::Reverse;
+
 use tenon_backend::kernel::{BinaryOp, ReduceOp};
-use tenon_backend::{DType, Result};
+use tenon_backend::{DType, Result, Shape, Strides};
 
 use crate::argument::{PACK, WARP};
 use crate::launch::{Module, Queue, Threads, summed_as};
 use crate::product::Product;
+use crate::view::View;
 
 const TILE: usize = 64;
 const LARGE_TILE: usize = 128;
@@ -47,7 +50,29 @@ impl Product {
 
 impl Queue {
     pub fn matmul(&self, product: &Product) -> Result<()> {
+        let Product { a, b, bias, out, .. } = product;
+        if a.view.dtype != out.dtype || b.view.dtype != out.dtype {
+            let (a, b) = (self.widened(&a.view, out.dtype)?, self.widened(&b.view, out.dtype)?);
+            return self.matmul(&Product::new(&a, &b, bias.as_ref(), out));
+        }
         if self.cublas_matmul(product) { self.add_bias(product) } else { self.own_matmul(product) }
+    }
+
+    /// A factor in `dtype`, since the kernels read no other. It keeps its order in memory, and
+    /// broadcast axes stay broadcast.
+    fn widened(&self, x: &View, dtype: DType) -> Result<View> {
+        if x.dtype == dtype {
+            return Ok(x.clone());
+        }
+        let mut axes: Shape = (0..x.rank()).filter(|&axis| x.strides[axis] != 0).collect();
+        axes.sort_by_key(|&axis| Reverse(x.strides[axis].unsigned_abs()));
+        let (shape, strides): (Shape, Strides) =
+            axes.iter().map(|&axis| (x.shape[axis], x.strides[axis])).unzip();
+        let wide = self.scratch(dtype, &shape)?;
+        self.cast(&x.with_axes(&shape, &strides), &wide)?;
+        let mut strides = Strides::from_elem(0, x.rank());
+        axes.iter().zip(&wide.strides).for_each(|(&axis, &stride)| strides[axis] = stride);
+        Ok(wide.with_axes(&x.shape, &strides))
     }
 
     fn add_bias(&self, Product { bias, out, .. }: &Product) -> Result<()> {

@@ -55,7 +55,11 @@ pub fn einsum(equation: String, tensors: &[Tensor]) -> Result<Tensor> {
     for (term, tensor) in inputs.split(',').zip(tensors) {
         let labels = parse(term, |letters| tensor.rank().saturating_sub(letters))?;
         ensure!(labels.len() == tensor.rank(), "{term:?} doesn't fit {}", tensor.describe());
-        operands.push(Operand { tensor: tensor.clone().into_dtype(dtype.widened())?, labels });
+        // A half type stays as it is until it is summed or multiplied, which gives `float32`.
+        let stays = tensor.dtype().widened() == dtype.widened();
+        let tensor =
+            if stays { tensor.clone() } else { tensor.clone().into_dtype(dtype.widened())? };
+        operands.push(Operand { tensor, labels });
     }
     let output = output_labels(output, &operands)?;
     operands.iter_mut().try_for_each(Operand::take_diagonals)?;
@@ -180,10 +184,8 @@ impl Operand {
             return Ok(self);
         }
         let axes = Axes::of(self.axes_of(&summed).iter().map(|&axis| axis as i64));
-        Ok(Self {
-            tensor: reduce::sum(&self.tensor, axes)?.into_dtype(self.tensor.dtype())?,
-            labels,
-        })
+        let sum = reduce::wide_sum(&self.tensor, &axes)?;
+        Ok(Self { tensor: sum.into_dtype(self.tensor.dtype().widened())?, labels })
     }
 
     /// The product, summed over the labels that aren't `needed` later.
@@ -194,8 +196,11 @@ impl Operand {
         let (batch, summed): (Vec<Label>, Vec<_>) = shared.iter().partition(|&&l| needed(l));
         let columns: Vec<_> = b.labels.iter().copied().filter(|&label| !a.has(label)).collect();
         let labels = [&batch[..], &rows, &columns].concat();
+        let dtype = a.tensor.dtype().widened();
         let tensor = if summed.is_empty() {
-            a.spread_over(&labels)?.binary(BinaryOp::Multiply, &b.spread_over(&labels)?)?
+            a.spread_over(&labels)?
+                .cast(dtype)?
+                .binary(BinaryOp::Multiply, &b.spread_over(&labels)?)?
         } else {
             let (batch, summed) =
                 ([&a, &b].map(|x| x.axes_of(&batch)), [&a, &b].map(|x| x.axes_of(&summed)));
@@ -203,6 +208,7 @@ impl Operand {
                 [&a.tensor, &b.tensor],
                 [&batch[0], &batch[1]],
                 [&summed[0], &summed[1]],
+                dtype,
             )?
         };
         Ok(Self { tensor, labels })

@@ -1,5 +1,7 @@
 //! Matrix products, and the contractions that come down to them.
 
+use std::borrow::Cow;
+
 use super::axes::{Axes, broadcast_shapes, joined, other_axes, resolve_axes, resolve_axis};
 use super::{assembly, reduce, views};
 use crate::kernel::BinaryOp;
@@ -9,16 +11,28 @@ pub fn matmul(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     matmul_bias(a, b, None)
 }
 
+/// `a @ b`, summed in and given as `dtype`.
 pub fn matmul_as(a: &Tensor, b: &Tensor, dtype: DType) -> Result<Tensor> {
-    let both = a.dtype().promote(b.dtype());
-    ensure!(both.promote(dtype) == dtype, "{dtype} doesn't hold every value of {both}");
-    matmul(&*a.cast(dtype)?, &*b.cast(dtype)?)
+    for own in [a.dtype(), b.dtype()] {
+        ensure!(own.promote(dtype) == dtype, "{dtype} doesn't hold every value of {own}");
+    }
+    product(a, b, None, dtype)
 }
 
 /// `a @ b`, plus a bias with one element for each column.
 pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    product(a, b, bias, a.dtype().promote(b.dtype()).promote(bias.unwrap_or(a).dtype()))
+}
+
+/// An operand of a product that sums in `working`, converted only if the kernel can't read it.
+fn factor(x: &Tensor, working: DType) -> Result<Cow<'_, Tensor>> {
+    let is_byte = matches!(x.dtype(), DType::I8 | DType::U8);
+    let is_read = x.dtype().widened() == working || is_byte && working == DType::I32;
+    if is_read { Ok(Cow::Borrowed(x)) } else { x.cast(working) }
+}
+
+fn product(a: &Tensor, b: &Tensor, bias: Option<&Tensor>, dtype: DType) -> Result<Tensor> {
     ensure!(a.rank() > 0 && b.rank() > 0, "each tensor needs at least one axis");
-    let dtype = a.dtype().promote(b.dtype()).promote(bias.unwrap_or(a).dtype());
     // Wrapping arithmetic has the same low bits at any width and in either signedness.
     let working = match dtype {
         // A sum of ones may be rounded, but never to zero.
@@ -39,7 +53,7 @@ pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Resu
         let zeros = Tensor::zeros(a.backend(), dtype, &shape)?;
         return bias.map_or(Ok(zeros.clone()), |bias| zeros.binary(BinaryOp::Add, bias));
     }
-    let (left, right) = (left.cast(working)?, right.cast(working)?);
+    let (left, right) = (factor(&left, working)?, factor(&right, working)?);
     let (left, right) = if right_batch.iter().all(|&size| size == 1) {
         // One tall product reads `b` once, where a batch would read it each time.
         (left.reshape(&[left.len() / k, k])?, right.reshape(&[k, n])?)
@@ -53,10 +67,12 @@ pub(crate) fn matmul_bias(a: &Tensor, b: &Tensor, bias: Option<&Tensor>) -> Resu
 
 /// Sums products over `axes[0]` of `a` and `axes[1]` of `b`, pair by pair, for each position of the
 /// `batch` axes. The result has the batch axes, then the rest of `a`'s, then the rest of `b`'s.
+/// Its `dtype` holds both operands.
 pub(crate) fn contract(
     [a, b]: [&Tensor; 2],
     batch: [&[usize]; 2],
     axes: [&[usize]; 2],
+    dtype: DType,
 ) -> Result<Tensor> {
     let sizes = |x: &Tensor, axes: &[usize]| axes.iter().map(|&a| x.shape()[a]).collect::<Shape>();
     let (summed, other) = (sizes(a, axes[0]), sizes(b, axes[1]));
@@ -71,19 +87,18 @@ pub(crate) fn contract(
     let left = stacked(a, [batch[0], &rows, axes[0]])?;
     let right = stacked(b, [batch[1], axes[1], &columns])?;
     let is_dense = |x: &Tensor| x.dtype().is_float() && x.layout().is_contiguous();
-    let product = if rows.is_empty() && columns.is_empty() && !(is_dense(&left) && is_dense(&right))
-    {
+    let sums = if rows.is_empty() && columns.is_empty() && !(is_dense(&left) && is_dense(&right)) {
         // A batch of single dot products would be copied or converted, only to be read once.
-        vecdot(&left, &views::matrix_transpose(&right)?, -1)?
+        vecdot(&*left.cast(dtype)?, &views::matrix_transpose(&right)?, -1)?
     } else {
-        matmul(&left, &right)?
+        product(&left, &right, None, dtype)?
     };
-    product.reshape(&joined(&sizes(a, &joined(batch[0], &rows)), &sizes(b, &columns)))
+    sums.reshape(&joined(&sizes(a, &joined(batch[0], &rows)), &sizes(b, &columns)))
 }
 
 pub fn tensordot(a: &Tensor, b: &Tensor, a_axes: &[i64], b_axes: &[i64]) -> Result<Tensor> {
     let axes = [resolve_axes(a_axes, a.rank())?, resolve_axes(b_axes, b.rank())?];
-    contract([a, b], [&[], &[]], [&axes[0], &axes[1]])
+    contract([a, b], [&[], &[]], [&axes[0], &axes[1]], a.dtype().promote(b.dtype()))
 }
 
 /// Over the last `count` axes of `a` and the first of `b`.

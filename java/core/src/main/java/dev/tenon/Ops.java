@@ -478,6 +478,10 @@ final class Ops {
     return new Call(70).tensor(a).tensor(b).run();
   }
 
+  static Tensor matmulAs(Tensor a, Tensor b, DType dtype) {
+    return new Call(111).tensor(a).tensor(b).dtype(dtype).run();
+  }
+
   static Tensor tensordot(Tensor a, Tensor b, int[] aAxes, int[] bAxes) {
     return new Call(71).tensor(a).tensor(b).integers(aAxes).integers(bAxes).run();
   }

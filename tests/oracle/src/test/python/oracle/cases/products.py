@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from oracle.book import Book
-from oracle.dtypes import ALL, WORKING, Array, Shape
+from oracle import dtypes, formulas
+from oracle.book import Book, exactly
+from oracle.dtypes import ALL, FLOATS, HALVES, WORKING, Array, Shape
 from oracle.inputs import LAYOUTS, Draw, Input
-from oracle.program import Expr, Linalg, Tensor
+from oracle.program import Expr, Linalg, Nn, Tensor, java_dtype
 from oracle.tolerances import Reference, Tolerance, of_terms
 
 
@@ -80,6 +81,87 @@ def large_products(book: Book, draw: Draw) -> None:
             matmul(book, a, draw.tensor(dtype, right, "plain", layout))
 
 
+BYTES = ["int8", "uint8"]
+# Each way in which a product is computed, as rows, depth and columns: dots of each number of rows,
+# and of each remainder of the depth; tiles that stream, that read in place, and that pack.
+NARROW_SIZES = [
+    *[(m, k, 9) for m, k in enumerate([31, 32, 33, 47, 64, 65, 95, 97], 1)],
+    *[(1, 4097, 5), (2, 130, 67), (6, 70, 129), (17, 257, 35), (33, 400, 133), (70, 513, 21)],
+    *[(67, 100, 1), (131, 77, 5), (7, 9, 65), (3, 1030, 4)],
+]
+
+
+def matmul_as(book: Book, a: Input, b: Input, dtype: str) -> None:
+    call = a.matmul(b, java_dtype(dtype))
+    if any(dtypes.promote(x.type, dtype) != dtype for x in (a, b)):
+        book.refuse(call)
+    elif dtype in FLOATS:
+        book.formula(call, dtype, of_terms("dot", np.matmul), np.matmul, a, b)
+    else:
+        book.expect(call, exactly(a.array.astype(dtype) @ b.array.astype(dtype)))
+
+
+def wider_results(book: Book, draw: Draw) -> None:
+    for first, dtype in itertools.product(ALL, ALL):
+        for second in [first, draw.pick(ALL)]:
+            matmul_as(book, draw.tensor(first, (2, 3)), draw.tensor(second, (3, 2)), dtype)
+    shapes = [((4,), (4,)), ((2, 0), (0, 3)), ((0, 3), (3,)), ((2, 1, 3, 4), (5, 4, 2))]
+    for (left, right), (dtype, wider) in itertools.product(
+        shapes, [("int8", "int32"), ("float16", "float32")]
+    ):
+        matmul_as(book, draw.tensor(dtype, left), draw.tensor(dtype, right), wider)
+    x = draw.tensor("int8", (2, 3))
+    for other in [x, draw.tensor("int8", ())]:
+        book.refuse(x.matmul(other, java_dtype("int32")))
+
+
+def half_operands(book: Book, draw: Draw) -> None:
+    pairs = [it for it in itertools.product([*HALVES, "float32"], repeat=2) if set(it) & {*HALVES}]
+    for (m, k, n), layout in itertools.product(NARROW_SIZES, ["compact", "transposed"]):
+        for first, second in [("float32", draw.pick(HALVES)), draw.pick(pairs)]:
+            a = draw.tensor(first, (m, k), "holed", draw.pick(["compact", ""]))
+            matmul_as(book, a, draw.tensor(second, (k, n), "holed", layout), "float32")
+    for (first, second), rows in itertools.product(pairs, [1, 5, 40]):
+        x, weight = draw.tensor(first, (rows, 70)), draw.tensor(second, (37, 70))
+        bias, dtype = draw.tensor(second, (37,)), dtypes.promote(first, second)
+        tolerance = of_terms("dot", formulas.linear)
+        book.formula(Nn.linear(x, weight, bias), dtype, tolerance, formulas.linear, x, weight, bias)
+        einsum(book, "ik,jk->ij", [x, weight])
+        contract(book, x.tensordot(weight, [1], [1]), np.tensordot, x, weight, ([1], [1]))
+    for dtype in HALVES:
+        # Enough for several threads, by dots and by streaming.
+        for rows, layout in itertools.product([1, 5], ["compact", "transposed"]):
+            a = draw.tensor("float32", (rows, 300), "plain", "compact")
+            matmul(book, a, draw.tensor(dtype, (300, 501), "plain", layout))
+        # A sum in the half type itself would stop growing at 256 or 2048, or overflow on its way.
+        ones = draw.given(np.ones((3, 4096)), dtype)
+        matmul(book, ones, draw.given(np.ones((4096, 2)), dtype))
+        large = draw.given([[512.0, 512.0], [1.0, 3.0]], dtype)
+        small = draw.given([2.0**-10, 2.0**-9], dtype)
+        for equation in ["ij,kj,k->i", "ij,ij,i->", "ij,kl,k->i"]:
+            einsum(book, equation, [large, large, small])
+
+
+def byte_operands(book: Book, draw: Draw) -> None:
+    for (m, k, n), layout in itertools.product(NARROW_SIZES, ["compact", "transposed"]):
+        for first in [draw.pick(BYTES), draw.pick([*BYTES, "int16", "int32"])]:
+            a = draw.tensor(first, (m, k), "wild", draw.pick(["compact", ""]))
+            b = draw.tensor(draw.pick(BYTES), (k, n), "wild", layout)
+            matmul_as(book, a, b, "int32")
+        matmul(book, a, b)
+    extremes = [("int8", -128), ("int8", 127), ("uint8", 255)]
+    for (first, x), (second, y) in itertools.product(extremes, repeat=2):
+        for layout in ["compact", "transposed"]:
+            a = draw.given(np.full((2, 100), x), first, "compact")
+            matmul_as(book, a, draw.given(np.full((100, 65), y), second, layout), "int32")
+    # The sum passes the greatest int32, and wraps.
+    long = draw.given(np.full(40_001, 255), "uint8", "compact")
+    for dtype in ["int32", "uint32", "int64"]:
+        matmul_as(book, long, long, dtype)
+    table = draw.tensor("int8", (1501, 130), "wild", "compact")
+    matmul_as(book, table, draw.tensor("int8", (130, 3), "wild"), "int32")
+
+
 def cross_scale(a: Array, b: Array, axis: int = -1) -> Any:
     return np.abs(a).sum(axis, keepdims=True) * np.abs(b).sum(axis, keepdims=True)
 
@@ -144,4 +226,13 @@ def einsums(book: Book, draw: Draw) -> None:
         einsum(book, "ij,jk", [x, draw.tensor("float32", other)])
 
 
-WRITERS = [small_products, tiles, large_products, contractions, einsums]
+WRITERS = [
+    small_products,
+    tiles,
+    large_products,
+    wider_results,
+    half_operands,
+    byte_operands,
+    contractions,
+    einsums,
+]
