@@ -92,7 +92,8 @@
 
 (defn read-safetensors
   "Reads a map of all the tensors by name, in the header's order. With the option :name, reads and
-  returns just that tensor."
+  returns just that tensor. For a sharded checkpoint, give the path of its index, such as
+  model.safetensors.index.json."
   ([source] (read-safetensors source nil))
   ([source opts]
    (if-let [label (:name (args/options "read-safetensors" opts [:name]))]

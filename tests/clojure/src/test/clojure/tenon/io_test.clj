@@ -40,6 +40,18 @@
      (tio/read-safetensors-metadata (written tio/write-safetensors zeros {:metadata {:by "me"}}))
      {"by" "me"})))
 
+(deftest a-sharded-checkpoint-is-read-by-its-index
+  (let [[index one two :as files] (map #(File/createTempFile "tenon" %) [".json" ".1" ".2"])]
+    (try
+      (tio/write-safetensors one {:a 1})
+      (tio/write-safetensors two {:b [2]})
+      (spit index (format "{\"weight_map\": {\"b\": \"%s\", \"a\": \"%s\"}}"
+                          (.getName ^File two) (.getName ^File one)))
+      (gives
+       (tio/read-safetensors index) {"b" [2] "a" 1}
+       (tio/read-safetensors (str index) {:name :a}) 1)
+      (finally (run! io/delete-file files)))))
+
 (deftest bad-input-is-named
   (is (thrown-with-msg? IOException #"no-such.npy" (tio/read-npy "no-such.npy")))
   (refuses

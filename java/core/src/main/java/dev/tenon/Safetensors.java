@@ -5,12 +5,16 @@ import dev.tenon.internal.files.Content;
 import dev.tenon.internal.files.Destination;
 import dev.tenon.internal.files.Metadata;
 import dev.tenon.internal.files.Origin;
+import dev.tenon.internal.files.ShardIndex;
 import dev.tenon.internal.jni.FileNatives;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -19,6 +23,9 @@ import java.util.Map;
  * <p>What {@link Npy} says of devices, streams, atomic writes and errors holds here too, but every
  * dtype can be written. Tenon can't read complex numbers or floats of under 16 bits; the other
  * tensors of such a file can be read by name.
+ *
+ * <p>To read a sharded checkpoint, give the path of its index, such as {@code
+ * model.safetensors.index.json}. Any path that ends in {@code .json} is read as one.
  */
 public final class Safetensors {
   private static final String READ = "Safetensors.read";
@@ -27,9 +34,9 @@ public final class Safetensors {
 
   private Safetensors() {}
 
-  /** Reads all tensors, into a new map in the order of the file's header. */
+  /** Reads all tensors, into a new map in the order of the file's header, or of the index. */
   public static Map<String, Tensor> read(Path file) throws IOException {
-    return TensorFiles.readAll(TensorFiles.open(READ, file), FileNatives::readSafetensors);
+    return isIndex(READ, file) ? readShards(ShardIndex.read(file)) : readFile(file);
   }
 
   /** Reads all tensors, and leaves the stream just after the last. */
@@ -43,7 +50,9 @@ public final class Safetensors {
    * @throws IOException also if no tensor has that name
    */
   public static Tensor read(Path file, String name) throws IOException {
-    return readOne(TensorFiles.text(READ, name, "the name"), TensorFiles.open(READ, file));
+    TensorFiles.text(READ, name, "the name");
+    Path holder = isIndex(READ, file) ? ShardIndex.read(file).shardOf(name) : file;
+    return readOne(name, TensorFiles.open(READ, holder));
   }
 
   /**
@@ -55,9 +64,14 @@ public final class Safetensors {
     return readOne(TensorFiles.text(READ, name, "the name"), TensorFiles.open(READ, in));
   }
 
-  /** Reads the metadata alone, into a new map in the file's order; empty if there is none. */
+  /**
+   * Reads the metadata alone, into a new map in the file's order; empty if there is none. An index
+   * gives its own, such as {@code total_size}, with numbers as text.
+   */
   public static Map<String, String> readMetadata(Path file) throws IOException {
-    return metadata(TensorFiles.open(READ_METADATA, file));
+    return isIndex(READ_METADATA, file)
+        ? ShardIndex.read(file).metadata()
+        : metadata(TensorFiles.open(READ_METADATA, file));
   }
 
   /** Reads the metadata alone, and leaves the stream just after the header. */
@@ -86,6 +100,40 @@ public final class Safetensors {
       OutputStream out, Map<String, Tensor> tensors, Map<String, String> metadata)
       throws IOException {
     TensorFiles.write(WRITE, out, content(tensors, metadata));
+  }
+
+  private static boolean isIndex(String op, Path file) {
+    return ShardIndex.isNamedSo(Checks.given(file, op, "the file"));
+  }
+
+  private static Map<String, Tensor> readFile(Path file) throws IOException {
+    return TensorFiles.readAll(TensorFiles.open(READ, file), FileNatives::readSafetensors);
+  }
+
+  private static Map<String, Tensor> readShards(ShardIndex index) throws IOException {
+    Map<String, Tensor> found = new HashMap<>();
+    try {
+      for (Map.Entry<Path, List<String>> shard : index.byShard().entrySet()) {
+        Map<String, Tensor> held = readFile(shard.getKey());
+        try {
+          for (String name : shard.getValue()) {
+            Tensor tensor = held.remove(name);
+            if (tensor == null) {
+              throw index.lacking(shard.getKey(), name);
+            }
+            found.put(name, tensor);
+          }
+        } finally {
+          held.values().forEach(Tensor::close);
+        }
+      }
+    } catch (IOException | RuntimeException | Error e) {
+      found.values().forEach(Tensor::close);
+      throw e;
+    }
+    Map<String, Tensor> ordered = new LinkedHashMap<>();
+    index.names().forEach(name -> ordered.put(name, found.get(name)));
+    return ordered;
   }
 
   private static Tensor readOne(String name, Origin origin) throws IOException {

@@ -30,7 +30,7 @@ public final class Layout {
 
   private Layout() {}
 
-  /** Returns the files that an index names. */
+  /** Returns the files that an index names, which must be fetched before it can be read. */
   public static Set<String> shards(Path index) throws IOException {
     Config map = Config.read(index).object("weight_map");
     Set<String> shards = new TreeSet<>();

@@ -39,9 +39,7 @@ public final class Weights {
         && Layout.PICKLES.stream().map(folder::resolve).anyMatch(Files::exists)) {
       throw Layout.onlyPickles(folder);
     }
-    for (String shard : file.equals(whole) ? Set.of(Layout.WEIGHTS) : Layout.shards(index)) {
-      Safetensors.read(folder.resolve(shard)).forEach((name, x) -> unused.put(modern(name), x));
-    }
+    Safetensors.read(file).forEach((name, x) -> unused.put(modern(name), x));
   }
 
   /** The first BERT checkpoints have TensorFlow's names for a norm's parameters. */
