@@ -73,12 +73,24 @@ class Case:
     model: str | None = None
     # Least speeds against single peers, besides the row's target.
     targets: Mapping[str, float] = field(default_factory=dict)
+    baseline: "Baseline | None" = None
+    # Of the greatest magnitude in the result, where a peer computes in a narrower type than that.
+    tolerance: float | None = None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another case that Tenon runs in the same rounds, and the least speed against it."""
+
+    case: Case
+    target: float
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
     title: str
-    # The least speed against the faster of NumPy and PyTorch.
-    target: float
+    # The least speed against the faster of NumPy and PyTorch. A row without one has only the
+    # targets of its cases, and no part in the mean of the rows.
+    target: float | None
     cases: tuple[Case, ...]

@@ -39,17 +39,23 @@ class Measurement:
     case: Case
     timings: dict[str, Timing]
     disagreements: list[str]
+    # Tenon's, for the case's baseline.
+    baseline: Timing | None = None
 
     def speed(self, *peers: str) -> float | None:
         """Tenon's speed against the fastest of these peers that ran."""
         medians = [self.timings[peer].median for peer in peers if peer in self.timings]
         return min(medians) / self.timings["tenon"].median if medians else None
 
+    def gain(self) -> float | None:
+        """Tenon's speed against its own in the baseline."""
+        return self.baseline.median / self.timings["tenon"].median if self.baseline else None
 
-def disagreement(actual: Any, expected: Any) -> str | None:
+
+def disagreement(actual: Any, expected: Any, tolerance: float | None = None) -> str | None:
     if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
         return f"{actual.dtype}{list(actual.shape)} against {expected.dtype}{list(expected.shape)}"
-    allowed = TOLERANCE.get(expected.dtype.name, 0) * np.abs(expected).max()
+    allowed = (tolerance or TOLERANCE.get(expected.dtype.name, 0)) * np.abs(expected).max()
     error = np.abs(actual - expected).max()
     return None if error <= allowed else f"off by {error:.3g}, where {allowed:.3g} is allowed"
 
@@ -59,7 +65,9 @@ def check(case: Case, workers: list[Worker], folder: Path) -> tuple[dict[str, fl
     results = {worker.name: folder / f"result-{worker.name}.npy" for worker in workers}
     firsts = {w.name: w.prepare(case, folder, results[w.name])["seconds"] for w in workers}
     ours = np.load(results.pop("tenon"))
-    differences = {name: disagreement(ours, np.load(file)) for name, file in results.items()}
+    differences = {
+        name: disagreement(ours, np.load(file), case.tolerance) for name, file in results.items()
+    }
     return firsts, [
         f"Tenon and {TITLES[n]} disagree: {how}" for n, how in differences.items() if how
     ]
@@ -71,6 +79,7 @@ def measure(
     """`turn` is the seconds that one library has in one round, its warm-up included."""
     estimates, disagreements = check(case, workers, folder)
     timings = {worker.name: Timing() for worker in workers}
+    baseline = Timing() if case.baseline else None
     share = turn / (SAMPLES_A_TURN + 1)
     for number in range(rounds):
         first = number % len(workers)
@@ -83,4 +92,10 @@ def measure(
             warm_up = turn if number == 0 else share
             timings[worker.name].samples += worker.time(warm_up, share, samples, jmh=True)
             estimates[worker.name] = timings[worker.name].median
-    return Measurement(case, timings, disagreements)
+        if case.baseline and baseline:
+            # A worker holds one case at a time.
+            tenon = next(worker for worker in workers if worker.name == "tenon")
+            tenon.prepare(case.baseline.case, folder, None)
+            baseline.samples += tenon.time(turn, share, SAMPLES_A_TURN, jmh=True)
+            tenon.prepare(case, folder, None)
+    return Measurement(case, timings, disagreements, baseline)

@@ -49,6 +49,8 @@ def print_case(result: Measurement) -> None:
             "  " + result.case.name, (cell(result.timings.get(n)) for n in TITLES), "  ".join(notes)
         )
     )
+    if result.case.baseline:
+        print(line("    " + result.case.baseline.case.name, [cell(result.baseline)], "").rstrip())
     for text in result.disagreements:
         print("    " + text)
 
@@ -64,7 +66,9 @@ class Table:
         cases = [case for case in row.cases if re.search(self.options.case, case.name)]
         if not cases:
             return
-        turns = self.options.rounds * sum(len(self.workers.have(case)) for case in cases)
+        turns = self.options.rounds * sum(
+            len(self.workers.have(case)) + bool(case.baseline) for case in cases
+        )
         turn = min(LONGEST_TURN, self.options.seconds / turns)
         print("\n" + line(row.name, TITLES.values(), "speed"))
         with tempfile.TemporaryDirectory(prefix="tenon-bench") as folder:
@@ -98,12 +102,12 @@ class Table:
         means = []
         for row, results in self.rows:
             speeds = [(s, r.case.name) for r in results if (s := r.speed("numpy", "torch"))]
-            if speeds:
+            if speeds and row.target:
                 means.append(geometric_mean(speed for speed, _ in speeds))
                 least = "least {:.2f}: {}".format(*min(speeds))
                 print(f"  {row.title:<34}{verdict(means[-1], row.target):<26}{least}")
         whole = not self.options.case and {"numpy", "torch"} <= set(self.options.peers)
-        if whole and len(means) == len(ROWS):
+        if whole and len(means) == sum(row.target is not None for row in ROWS):
             print(
                 f"  {'geometric mean of the rows':<34}{verdict(geometric_mean(means), MEAN_TARGET)}"
             )
@@ -114,6 +118,10 @@ class Table:
             for peer, target in result.case.targets.items()
             if (speed := result.speed(peer))
         ]
+        for result in self.results():
+            if (baseline := result.case.baseline) and (speed := result.gain()):
+                dtype = baseline.case.inputs[-1].dtype
+                others.append((f"{result.case.name} against {dtype}", speed, baseline.target))
         for name, gain in self.scaling.items():
             others.append((f"two threads against one, {name}", gain, TWO_THREADS_TARGET))
         if others:
@@ -129,6 +137,11 @@ class Table:
             "seconds": {
                 result.case.name: {name: timing.samples for name, timing in result.timings.items()}
                 for result in self.results()
+            },
+            "baselineSeconds": {
+                result.case.name: result.baseline.samples
+                for result in self.results()
+                if result.baseline
             },
             "twoThreads": self.scaling,
         }
