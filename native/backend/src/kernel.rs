@@ -67,6 +67,8 @@ pub enum Kernel {
     Fold(Window),
     /// See [`Backward`].
     Backward(Backward),
+    /// See [`AdamW`].
+    AdamW(AdamW),
     /// Working float boxes `[n, 4]`, best first, as `x1, y1, x2, y2`. Gives `bool` `[n]`: whether
     /// no box that was kept before it overlaps it by more than `threshold`.
     Suppress { threshold: f64 },
@@ -95,6 +97,17 @@ pub enum Backward {
     MaxPool(Window),
     /// From the gradient alone.
     AveragePool { window: Window, count_padding: bool },
+}
+
+/// Takes a parameter `x`, its gradient, and the running means `m` of that and `v` of its square:
+/// working floats of one shape. Gives `x * shrink - m / (sqrt(v) + epsilon) * size` from the new
+/// means, and those. If a backend lacks it, it is composed there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AdamW {
+    pub betas: [f64; 2],
+    pub size: f64,
+    pub epsilon: f64,
+    pub shrink: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -134,18 +134,33 @@ fn max_pool<T: Real>(
         for row in 0..down {
             let (ys, first) = (covered(window, 0, row, height).0, (plane * down + row) * across);
             for (column, (&best, &g)) in y[first..][..across].iter().zip(&g[first..]).enumerate() {
-                let (xs, mut winner) = (covered(window, 1, column, width).0, 0);
-                // Backwards, so that the first wins; a branch would be mispredicted.
-                for line in ys.clone().rev().map(|y| y * width) {
-                    for place in (line + xs.start..line + xs.end).rev() {
-                        let wins = (x[place] == best) | is_nan(x[place]);
-                        winner = std::hint::select_unpredictable(wins, place, winner);
-                    }
-                }
-                out[winner] = out[winner] + g;
+                let xs = covered(window, 1, column, width).0;
+                let corner = ys.start * width + xs.start;
+                // With the usual sizes constant, the search is unrolled.
+                let place = corner
+                    + match [ys.len(), xs.len()] {
+                        [2, 2] => winner(&x[corner..], [2, 2], width, best),
+                        [3, 3] => winner(&x[corner..], [3, 3], width, best),
+                        size => winner(&x[corner..], size, width, best),
+                    };
+                out[place] = out[place] + g;
             }
         }
     })
+}
+
+/// The offset of the first element of a window that is `best`, or NaN.
+#[inline(always)]
+fn winner<T: Real>(x: &[T], [rows, columns]: [usize; 2], width: usize, best: T) -> usize {
+    let mut found = 0;
+    // Backwards, so that the first wins; a branch would be mispredicted.
+    for row in (0..rows).rev() {
+        for (column, &value) in x[row * width..][..columns].iter().enumerate().rev() {
+            let wins = (value == best) | is_nan(value);
+            found = std::hint::select_unpredictable(wins, row * width + column, found);
+        }
+    }
+    found
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod adam;
 mod arrays;
 mod backward;
 mod buffers;
@@ -137,6 +138,7 @@ impl Backend for Cpu {
             Kernel::Unfold(window) => patches::unfold(window, inputs[0], out),
             Kernel::Fold(window) => patches::fold(window, inputs[0], out),
             Kernel::Backward(kind) => backward::run(kind, inputs, out),
+            Kernel::AdamW(factors) => adam::adam_w(factors, inputs, outputs),
             Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
             Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),
         }

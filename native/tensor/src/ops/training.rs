@@ -4,6 +4,7 @@ use super::axes::{Axes, resized};
 use super::formula::{Formula, of};
 use super::nn::{check_vector, layer_dtype};
 use super::{random, statistics};
+use crate::kernel::AdamW;
 use crate::kernel::BinaryOp::Less;
 use crate::kernel::UnaryOp::{Sqrt, Square};
 use crate::{DType, Result, Shape, Tensor, ensure};
@@ -118,11 +119,19 @@ pub fn adam_w(
     decay: f64,
 ) -> Result<[Tensor; 3]> {
     let [x, g] = widened(parameter, gradient)?;
+    let fits = |state: &Tensor| state.shape() == x.shape() && state.dtype() == x.dtype();
+    ensure!(fits(mean) && fits(square), "the state must be {}", x.describe());
     let correction = (1.0 - beta2.powf(step as f64)).sqrt();
     let size = rate * correction / (1.0 - beta1.powf(step as f64));
+    let (epsilon, shrink) = (epsilon * correction, 1.0 - rate * decay);
+    let factors = AdamW { betas: [beta1, beta2], size, epsilon, shrink };
+    if let Some(results) = Tensor::adam_w(factors, [&x, &g, mean, square]) {
+        let [x, mean, square] = results?;
+        return Ok([x.into_dtype(parameter.dtype())?, mean, square]);
+    }
     let mean = (mean * beta1 + &g * (1.0 - beta1)).get()?;
     let square = (square * beta2 + &g * (1.0 - beta2) * &g).get()?;
-    let change = &mean / (of(&square).map(Sqrt) + epsilon * correction) * size;
-    let x = (&x * (1.0 - rate * decay) - change).get()?;
+    let change = &mean / (of(&square).map(Sqrt) + epsilon) * size;
+    let x = (&x * shrink - change).get()?;
     Ok([x.into_dtype(parameter.dtype())?, mean, square])
 }

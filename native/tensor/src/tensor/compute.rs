@@ -1,9 +1,7 @@
 //! The primitives that run one kernel. [`Kernel`] says what each takes and gives.
 
 use smallvec::SmallVec;
-use tenon_backend::kernel::{
-    Backward, BinaryOp, Decomposition, Random, ReduceOp, Softmax, UnaryOp,
-};
+use tenon_backend::kernel::{BinaryOp, Decomposition, Random, ReduceOp, Softmax, UnaryOp};
 use tenon_backend::{Array, Backend, DType, Kernel, Layout, Output, Result, Scalar, Shape};
 
 use super::order::map;
@@ -166,25 +164,6 @@ impl Tensor {
         Self::compute(&Kernel::Nonzero, &[self], DType::I64, &[count])
     }
 
-    /// None where the gradient must be composed: the device lacks the kernel, or a tape is to see it.
-    pub(crate) fn backward(
-        kind: Backward,
-        inputs: &[&Self],
-        shape: &[usize],
-    ) -> Option<Result<Self>> {
-        let (kernel, dtype) = (Kernel::Backward(kind), inputs[0].dtype());
-        let inputs: SmallVec<[_; 3]> = inputs.iter().map(|x| x.current()).collect();
-        let arrays: SmallVec<[_; 3]> = inputs.iter().map(|x| &x.0.array).collect();
-        let is_fused = !any_has_trace(&inputs) && inputs[0].backend().supports(&kernel, &arrays);
-        is_fused.then(|| match kind {
-            Backward::Unary(_) => map(&kernel, &inputs, dtype),
-            Backward::Softmax(_)
-            | Backward::Norm { .. }
-            | Backward::MaxPool(_)
-            | Backward::AveragePool { .. } => Self::compute(&kernel, &inputs, dtype, shape),
-        })
-    }
-
     pub fn suppress(&self, threshold: f64) -> Result<Self> {
         Self::compute(&Kernel::Suppress { threshold }, &[self], DType::Bool, &self.shape()[..1])
     }
@@ -225,7 +204,7 @@ impl Tensor {
         Ok(record_all(step.clone(), inputs, run)?.into_vec())
     }
 
-    fn with_outputs<'a>(
+    pub(super) fn with_outputs<'a>(
         device: Device,
         results: impl Iterator<Item = (DType, &'a [usize])>,
         write: impl FnOnce(&mut [Output]) -> Result<()>,

@@ -5,6 +5,7 @@
 //! checked what [`Kernel`] asks of its inputs. Given a traced input, it notes itself on the tape.
 
 mod compute;
+mod fused;
 mod moves;
 mod order;
 pub(crate) mod step;

@@ -1,0 +1,46 @@
+//! The primitives that do in one kernel what ops can also compose. Each gives `None` where that is
+//! needed: if the device lacks the kernel, or a tape is to see the steps.
+
+use smallvec::SmallVec;
+use tenon_backend::kernel::{AdamW, Backward};
+use tenon_backend::{Kernel, Result};
+
+use super::order::map;
+use super::{Tensor, launch};
+
+fn can_fuse(kernel: &Kernel, inputs: &[&Tensor]) -> bool {
+    let arrays: SmallVec<[_; 4]> = inputs.iter().map(|x| &x.0.array).collect();
+    !inputs.iter().any(|x| x.is_traced()) && inputs[0].backend().supports(kernel, &arrays)
+}
+
+/// The results have the first input's dtype.
+fn run<const N: usize>(
+    kernel: &Kernel,
+    inputs: &[&Tensor],
+    shapes: [&[usize]; N],
+) -> Result<[Tensor; N]> {
+    let results = shapes.into_iter().map(|shape| (inputs[0].dtype(), shape));
+    let results = Tensor::with_outputs(inputs[0].backend(), results, |outputs| {
+        launch(kernel, inputs, outputs)
+    })?;
+    Ok(std::array::from_fn(|i| results[i].clone()))
+}
+
+impl Tensor {
+    pub(crate) fn backward(
+        kind: Backward,
+        inputs: &[&Self],
+        shape: &[usize],
+    ) -> Option<Result<Self>> {
+        let (kernel, dtype) = (Kernel::Backward(kind), inputs[0].dtype());
+        can_fuse(&kernel, inputs).then(|| match matches!(kind, Backward::Unary(_)) {
+            true => map(&kernel, inputs, dtype),
+            false => Self::compute(&kernel, inputs, dtype, shape),
+        })
+    }
+
+    pub(crate) fn adam_w(factors: AdamW, inputs: [&Self; 4]) -> Option<Result<[Self; 3]>> {
+        let kernel = Kernel::AdamW(factors);
+        can_fuse(&kernel, &inputs).then(|| run(&kernel, &inputs, [inputs[0].shape(); 3]))
+    }
+}
