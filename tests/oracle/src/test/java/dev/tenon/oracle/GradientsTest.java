@@ -67,7 +67,8 @@ class GradientsTest {
 
   private static Set<String> declaredConstant() throws IOException {
     String page = Files.readString(Packaged.root().resolve("docs/gradients.md"));
-    String table = page.split("\\| gives a constant, because")[1].split("\n\n")[0];
+    int start = page.indexOf("| gives a constant, because");
+    String table = page.substring(start, page.indexOf("\n\n", start));
     return Pattern.compile("`(\\w+)`")
         .matcher(table)
         .results()
