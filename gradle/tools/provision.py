@@ -6,6 +6,7 @@ usage: provision.py REQUEST
   python-models          one with ONNX Runtime, tokenizers, safetensors, huggingface_hub, Pillow
   python-torch           one with PyTorch
   python-transformers    one with PyTorch and sentence-transformers
+  python-llama           one with PyTorch and llama.cpp, which needs a C++ compiler
   hub-home               a folder for HF_HOME
   python-binaries        one with LIEF
   jdk VERSION            the home of a JDK
@@ -41,6 +42,7 @@ REQUESTS: dict[str, Callable[..., Path]] = {
     "python-models": lambda: packages.venv("python-models"),
     "python-torch": python_torch,
     "python-transformers": lambda: packages.venv("python-transformers", python_torch()),
+    "python-llama": lambda: packages.venv("python-llama", python_torch()),
     "hub-home": lambda: cached("hub-home", [], Path.mkdir),
     "python-binaries": lambda: packages.venv("python-binaries"),
     "jdk": runtimes.jdk,

@@ -127,7 +127,7 @@ impl Array {
     }
 }
 
-/// Where a kernel writes. The layout is compact at offset 0, except for [`Kernel::Copy`].
+/// Where a kernel writes. The layout is compact at offset 0, unless [`Kernel::updates_output`].
 pub struct Output<'a> {
     pub storage: &'a mut dyn Storage,
     pub layout: &'a Layout,
@@ -162,6 +162,15 @@ pub trait Backend: Send + Sync {
     /// Inputs may have any strides. At least one output has elements.
     fn run(&'static self, kernel: &Kernel, inputs: &[&Array], outputs: &mut [Output])
     -> Result<()>;
+
+    /// As [`Kernel::Copy`], into storage that others may be reading. Returns false, and does
+    /// nothing, where the backend can't.
+    ///
+    /// # Safety
+    /// No other array has an element of `to`, and no other call writes that storage meanwhile.
+    unsafe fn copy_beside(&'static self, _from: &Array, _to: &Array) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Waits for all work so far, and reports its errors.
     fn synchronize(&self) -> Result<()>;

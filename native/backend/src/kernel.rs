@@ -46,7 +46,7 @@ pub enum Kernel {
     Gather { axis: usize },
     /// Indices as for `Gather`, then values of their shape. `out[i, indices[i, j, k], k]` is set
     /// to, or increased by, `values[i, j, k]`, in order of `j`. Other elements stay. If `add`, the
-    /// dtype is neither `bool` nor a half type.
+    /// dtype is neither `bool` nor a half type. The output may be a window with no negative stride.
     Scatter { axis: usize, add: bool },
     /// One input, sorted along its last axis. NaN is the greatest value; the zeros are equal.
     Sort { descending: bool },
@@ -67,6 +67,14 @@ pub enum Kernel {
     Fold(Window),
     /// See [`Backward`].
     Backward(Backward),
+    /// Working float queries `[.., q, d]`, keys `[.., k, d]` and values `[.., k, e]`, none empty,
+    /// then maybe a mask `[.., q, k]` of `bool` or of their dtype; all with the same leading axes.
+    /// Gives `[.., q, e]`, and a summary `[.., q, 2]` of each query's softmax for the next kernel.
+    /// If a backend lacks the two, they are composed there.
+    Attention(Attention),
+    /// The queries, keys and values; the two results; the gradient of the first; then maybe the
+    /// mask. Gives the gradients of the queries, the keys and the values.
+    AttentionBackward(Attention),
     /// See [`AdamW`].
     AdamW(AdamW),
     /// Working float boxes `[n, 4]`, best first, as `x1, y1, x2, y2`. Gives `bool` `[n]`: whether
@@ -97,6 +105,15 @@ pub enum Backward {
     MaxPool(Window),
     /// From the gradient alone.
     AveragePool { window: Window, count_padding: bool },
+}
+
+/// A key that is masked, by false or by minus infinity, has no effect whatever it holds. A query
+/// with no key gives zeros.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attention {
+    pub scale: f64,
+    /// Query `i` sees the keys up to `i + diagonal`.
+    pub diagonal: Option<i64>,
 }
 
 /// Takes a parameter `x`, its gradient, and the running means `m` of that and `v` of its square:

@@ -51,7 +51,7 @@ fn stage(x: Tensor, dtype: i32) -> Result<Tensor> {
     Ok(x.cast(to_dtype(dtype)?)?.to_host()?)
 }
 
-fn bits(x: &Tensor, dtype: DType) -> tenon_tensor::Result<i64> {
+pub fn bits(x: &Tensor, dtype: DType) -> tenon_tensor::Result<i64> {
     if dtype.is_float() { Ok(x.item::<f64>()?.to_bits() as i64) } else { x.item() }
 }
 

@@ -7,6 +7,7 @@ use tenon_report::code;
 use tenon_tensor::DType;
 use tenon_tensor::kernel::{BinaryOp, Softmax, UnaryOp};
 use tenon_tensor::ops::assembly::PadMode;
+use tenon_tensor::ops::attention::Causal;
 use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::vision::ResizeMode;
 
@@ -83,6 +84,7 @@ fn java_has_the_ops() {
         java_enum("Binary", BinaryOp::ALL.iter().map(|&op| (op.name(), op as i32))),
         java_enum("IndexKind", members::<IndexKind>()),
         java_enum("PadMode", members::<PadMode>()),
+        java_enum("Causal", members::<Causal>()),
         java_enum("Reduction", members::<Reduction>()),
         java_enum("ResizeMode", members::<ResizeMode>()),
         java_enum("ArgumentKind", members::<ArgumentKind>()),

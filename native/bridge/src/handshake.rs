@@ -38,6 +38,7 @@ fn methods_of(class: &str) -> Option<Vec<binding::Method>> {
         "ResolveNatives" => resolve::methods(),
         "GpuNatives" => gpu::methods(),
         "GradNatives" => crate::gradients::methods(),
+        "MutableNatives" => crate::mutables::methods(),
         "TokenizerNatives" => crate::tokenizers::methods(),
         "FaultNatives" => faults::methods(),
         "RefusalNatives" => refusals::methods(),

@@ -27,6 +27,7 @@ mod handshake;
 mod headroom;
 mod java;
 mod logging;
+mod mutables;
 mod on_load;
 mod ops;
 mod orphans;

@@ -58,6 +58,15 @@ impl Block {
         Some(Self { memory, len })
     }
 
+    /// A pointer that no borrow of the block limits; none for bytes that lie within the block.
+    pub fn address(&self) -> Option<*mut u8> {
+        match &self.memory {
+            Memory::Tiny(_) => None,
+            Memory::Small(words) => Some(words.as_ptr().cast_mut().cast()),
+            Memory::Mapped(map) => map.as_ref().map(Pages::address),
+        }
+    }
+
     /// The memory that a block of this length takes.
     #[inline]
     pub fn footprint(len: usize) -> usize {

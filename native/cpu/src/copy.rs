@@ -1,7 +1,7 @@
 //! Copies between any two layouts.
 
 use bytemuck::{Pod, cast_slice_mut};
-use tenon_backend::{Array, Output, Result, Shape, Strides};
+use tenon_backend::{Array, Layout, Output, Result, Shape, Strides};
 
 use crate::cursor::{Cursor, read_run, step};
 use crate::storage::{self, with_word};
@@ -31,16 +31,32 @@ pub fn reads_across_rows(x: &Array) -> bool {
 }
 
 pub fn copy(x: &Array, out: &mut Output) -> Result<()> {
-    let walk = Cursor::new(x.shape(), [x.layout().strides(), out.layout.strides()]);
-    let origins = [x.layout().offset(), out.layout.offset()];
-    with_word!(out.dtype.width(), W => {
-        let (source, target) = (storage::whole::<W>(x), SharedSlice::new(storage::target(out)));
-        let (shape, [strides, _]) = walk.axes();
-        match contiguous_axis(shape, strides).filter(|_| walk.steps()[1] == 1) {
-            Some(axis) => by_tiles(source, target, &walk, origins, axis),
-            None => by_runs(source, target, &walk, origins, x.len()),
-        }
-    })
+    let window = out.layout;
+    with_word!(out.dtype.width(), W => typed::<W>(x, SharedSlice::new(storage::target(out)), window))
+}
+
+/// # Safety
+/// As for [`tenon_backend::Backend::copy_beside`].
+pub unsafe fn copy_beside(x: &Array, to: &Array) -> Result<bool> {
+    let Some(start) = storage::address(to.storage()) else { return Ok(false) };
+    with_word!(to.dtype().width(), W => {
+        // SAFETY: the storage is this long, aligned for any dtype, and alive while `to` is. The copy
+        // touches only the window's elements, which the caller has to itself. Other threads may hold
+        // slices that span them, but use no value from there.
+        let target = unsafe { SharedSlice::from_raw(start.cast::<W>(), to.storage().size() / size_of::<W>()) };
+        typed(x, target, to.layout())?;
+    });
+    Ok(true)
+}
+
+fn typed<W: Pod + Send + Sync>(x: &Array, target: SharedSlice<W>, window: &Layout) -> Result<()> {
+    let walk = Cursor::new(x.shape(), [x.layout().strides(), window.strides()]);
+    let (source, origins) = (storage::whole::<W>(x), [x.layout().offset(), window.offset()]);
+    let (shape, [strides, _]) = walk.axes();
+    match contiguous_axis(shape, strides).filter(|_| walk.steps()[1] == 1) {
+        Some(axis) => by_tiles(source, target, &walk, origins, axis),
+        None => by_runs(source, target, &walk, origins, x.len()),
+    }
 }
 
 fn by_runs<W: Pod + Send + Sync>(

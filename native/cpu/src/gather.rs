@@ -131,7 +131,7 @@ fn update<T: Pod>(
     let indexed = Indexed::new(out.layout, axis);
     let strides =
         [&indexed.other_strides[..], indices.layout().strides(), values.layout().strides()];
-    let origins = [0, indices.layout().offset(), values.layout().offset()];
+    let origins = [out.layout.offset(), indices.layout().offset(), values.layout().offset()];
     let mut cursor = Cursor::new(indices.shape(), strides).at(origins, 0);
     let (steps, count) = (cursor.steps(), indices.len());
     let (indices, values) = (storage::whole::<i64>(indices), storage::whole::<T>(values));

@@ -7,6 +7,7 @@
 
 mod adam;
 mod arrays;
+mod attention;
 mod backward;
 mod buffers;
 mod conv;
@@ -138,10 +139,17 @@ impl Backend for Cpu {
             Kernel::Unfold(window) => patches::unfold(window, inputs[0], out),
             Kernel::Fold(window) => patches::fold(window, inputs[0], out),
             Kernel::Backward(kind) => backward::run(kind, inputs, out),
+            Kernel::Attention(options) => attention::forward(options, inputs, outputs),
+            Kernel::AttentionBackward(options) => attention::backward(options, inputs, outputs),
             Kernel::AdamW(factors) => adam::adam_w(factors, inputs, outputs),
             Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
             Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),
         }
+    }
+
+    unsafe fn copy_beside(&'static self, from: &Array, to: &Array) -> Result<bool> {
+        // SAFETY: passed on from the caller.
+        unsafe { copy::copy_beside(from, to) }
     }
 
     fn synchronize(&self) -> Result<()> {

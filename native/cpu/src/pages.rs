@@ -50,6 +50,10 @@ impl Pages {
         OWN_MAPPINGS.fetch_add(1, Relaxed);
         Some(Self { start, len, own: Some(map) })
     }
+
+    pub fn address(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
 }
 
 fn map(len: usize) -> Option<MmapRaw> {

@@ -113,6 +113,11 @@ pub fn bytes_mut(storage: &mut dyn Storage) -> &mut [u8] {
     storage.host_mut().expect("a backend is given only its own storage")
 }
 
+/// Where storage that others share may still be written, if it lies apart from its owner.
+pub fn address(storage: &dyn Storage) -> Option<*mut u8> {
+    (storage as &dyn std::any::Any).downcast_ref::<HostStorage>()?.block.address()
+}
+
 /// Lets a kernel write an array that it has just made.
 pub fn output(new: &mut Array) -> Output<'_> {
     new.output().expect("nothing shares a new array")

@@ -243,6 +243,12 @@ impl<'a, T> SharedSlice<'a, T> {
         Self { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
     }
 
+    /// # Safety
+    /// The elements are writable for as long as the result lives.
+    pub unsafe fn from_raw(start: *mut T, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
     /// Checks that `len` elements from `start` on are in the slice, and points to the first.
     #[inline]
     pub fn pointer(&self, start: usize, len: usize) -> *mut T {

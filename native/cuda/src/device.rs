@@ -187,6 +187,11 @@ impl Backend for Device {
         Queue::new(&self.resources)?.run(kernel, &inputs, &View::of_output(&outputs[0]))
     }
 
+    unsafe fn copy_beside(&'static self, from: &Array, to: &Array) -> Result<bool> {
+        Queue::new(&self.resources)?.run(&Kernel::Copy, &[View::of(from)], &View::of(to))?;
+        Ok(true)
+    }
+
     fn synchronize(&self) -> Result<()> {
         self.resources.context.enter()?.synchronize()
     }

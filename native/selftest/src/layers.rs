@@ -3,6 +3,7 @@
 use tenon_cuda::Device;
 use tenon_tensor::DType::*;
 use tenon_tensor::kernel::BinaryOp;
+use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::views::{flip, matrix_transpose};
 use tenon_tensor::ops::{nn, products, windows};
@@ -108,7 +109,7 @@ pub fn rows(check: &mut Checker) -> Result<()> {
         // The first query may see no key at all.
         let mask = check.samples.planted(&check.samples.edges(Bool)?.narrow(0, 0, 19), 7, 0.0)?;
         check.compare("attention", Tolerance::of_terms(4.0), [&x, &mask], |[x, mask]| {
-            nn::attention(x, &flip(x, Axes::one(1))?, x, Some(mask), true, None)
+            attention(x, &flip(x, Axes::one(1))?, x, Some(mask), Causal::UpperLeft, None)
         })?;
     }
     Ok(())

@@ -8,9 +8,11 @@
 
 mod derived;
 pub mod grad;
+mod mutable;
 pub mod ops;
 mod print;
 mod tensor;
 
+pub use mutable::MutableTensor;
 pub use tenon_backend::*;
 pub use tensor::Tensor;

@@ -8,13 +8,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from . import machine, serving, sweep
+from . import generation, machine, serving, sweep
 from .rows import ROWS
 from .table import Table
 from .workers import ROOT, TITLES, RefusedError, Workers, startup
 
-NAMES = [*(row.name for row in ROWS), "threads", "startup", "serving", "ceilings"]
-SLOW = ("startup", "serving")
+NAMES = [*(row.name for row in ROWS), "threads", "startup", "serving", "generate", "ceilings"]
+SLOW = ("startup", "serving", "generate")
 PEERS = [name for name in TITLES if name != "tenon"]
 
 
@@ -25,7 +25,7 @@ def parse() -> Namespace:
     add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(NAMES)}; by default, all")
     add("--case", default="", metavar="REGEX", help="only the cases whose names match")
     add("--peers", default=",".join(PEERS), help="by default %(default)s; may be none")
-    add("--quick", action="store_true", help="short rounds, without ND4J, start-up and serving")
+    add("--quick", action="store_true", help="short rounds, without ND4J and whole programs")
     add(
         "--requests", type=int, default=100_000, help="for serving's memory; by default %(default)s"
     )
@@ -73,6 +73,8 @@ def run_table(options: Namespace, workers: Workers) -> bool:
     if "startup" in options.rows and not options.case:
         print("  " + startup(options))
     serving_agrees = not options.serves or serving.run(options)
+    generates = "generate" in options.rows and not options.case
+    generation_agrees = not generates or generation.run(options)
     if options.json:
         options.json.write_text(json.dumps(table.as_json(), indent=1))
 
@@ -81,7 +83,7 @@ def run_table(options: Namespace, workers: Workers) -> bool:
     print(f"\nResults agree in {len(compared) - len(wrong)} of {len(compared)} cases.")
     for name in wrong:
         print("  differs: " + name)
-    return serving_agrees and not wrong
+    return serving_agrees and generation_agrees and not wrong
 
 
 def main() -> int:

@@ -49,3 +49,21 @@ def nms(boxes: Any, scores: Any, threshold: float) -> Any:
         shared = (np.minimum(boxes[best, 2:], boxes[rest, 2:]) - low).clip(0).prod(1)
         rest = rest[shared / (areas[best] + areas[rest] - shared) <= threshold]
     return np.array(kept)
+
+
+def rotary(x: Any, cos: Any, sin: Any) -> Any:
+    first, second = np.split(x, 2, -1)
+    return np.concat([first * cos - second * sin, second * cos + first * sin], -1)
+
+
+def replaced(table: Any, row: Any) -> Any:
+    for i in range(len(table)):
+        table[i] = row
+    return table[-1]
+
+
+def appended(row: Any, count: int) -> Any:
+    rows = []
+    while len(rows) < count:
+        rows.append(row)
+    return np.stack(rows)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from model_cache import MINILM, RESNET
 
 from .cases import Case, Input, Row
+from .half_rows import HALF_ROWS
 
 Shape = tuple[int, ...]
 
@@ -118,11 +119,27 @@ def training_steps() -> Iterator[Case]:
         yield Case(name, f"train:{model}", inputs, {"torch": "step()"}, targets={"torch": 0.8})
 
 
+def attentions() -> Iterator[Case]:
+    for tokens in [128, 1024, 8192]:
+        for variant in ["", "causal"]:
+            shape = (1, 8, tokens, 64)
+            torch = f"F.scaled_dot_product_attention(a, b, c, is_causal={bool(variant)})"
+            name = f"attention {size(shape)} {variant}".strip()
+            yield Case(name, f"attention:{variant}", (Input(shape),) * 3, {"torch": torch}, targets={"torch": 0.95})
+
+
+def updates() -> Iterator[Case]:
+    table, row, level = Input((10_000, 1000), "float64"), Input((1000,), "float64"), {"numpy": 0.95}
+    yield Case("replace 10000 rows of 1000", "replaceRows", (table, row), {"numpy": "replaced(a, b)"}, targets=level)
+    yield Case("append 10000 rows of 1000", "appendRows", (row,), {"numpy": "appended(a, 10_000)"}, (10_000,), targets=level)
+
+
 SMALL_ADD = add((16,), (16,))
 SQUARE, ODD = (4096, 4096), (4093, 4099)
 LARGE_ADDS = add(SQUARE, SQUARE), add(ODD, ODD), add(SQUARE, (4096,)), add(ODD, (4093, 1))
 
-ROWS = (
+# The headline figure is the mean of these.
+MEAN_ROWS = (
     Row("small", "add, 16 elements", 2, (SMALL_ADD, add((4, 4), (4, 4)), add((3, 5), (3, 5)))),
     Row("add", "add and broadcast add, 16M", 1.5, LARGE_ADDS),
     Row("chain", "tanh(a*b+a)*b, 16M", 3, tuple(chains())),
@@ -134,7 +151,13 @@ ROWS = (
     Row("select", "take, sort, topK", 1, tuple(selections())),
     Row("minilm", "MiniLM", 1.2, tuple(encoders())),
     Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
+)
+ROWS = (
+    *MEAN_ROWS,
     Row("train", "a training step with AdamW", 0.8, tuple(training_steps())),
+    Row("attention", "attention", 0.95, tuple(attentions())),
+    Row("update", "rows, one by one, in place", 0.95, tuple(updates())),
+    *HALF_ROWS,
 )
 MEAN_TARGET = 1.4
 TWO_THREADS_TARGET = 1.7

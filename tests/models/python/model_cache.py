@@ -12,6 +12,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_WHOLE = MINILM + "+modules"
 MINILM_ONNX = "Xenova/all-MiniLM-L6-v2"
 RESNET = "timm/resnet18.a1_in1k"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 FILES = {
     MINILM: ["model.safetensors", "config.json", "vocab.txt"],
@@ -20,6 +21,7 @@ FILES = {
         *["modules.json", "sentence_bert_config.json", "1_Pooling/config.json"],
     ],
     MINILM_ONNX: ["onnx/model.onnx", "tokenizer.json"],
+    SMOLLM: ["model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"],
     RESNET: ["model.safetensors", "config.json"],
 }
 

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use tenon_tensor::ops::assembly::PadMode;
+use tenon_tensor::ops::attention::Causal;
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::subscript::Item;
@@ -119,6 +120,7 @@ arguments! {
     DType as Self, "DType" "dtype", |from| DType::from_code(from.word()?).ok_or_else(drift);
     Device as Self, "Device" "device", |from| devices::by_number(from.word()?).ok_or_else(drift);
     PadMode as Self, "PadMode" "member", |from| from.member();
+    Causal as Self, "Causal" "member", |from| from.member();
     Reduction as Self, "Reduction" "member", |from| from.member();
     ResizeMode as Self, "ResizeMode" "member", |from| from.member();
     &'a [i64] as Self, "long[]" "integers", |from| from.list(LONGEST_LIST);
@@ -157,6 +159,7 @@ pub enum IndexKind {
 
 wire_enum!(IndexKind { 0 Integer, 1 Slice, 2 Ellipsis, 3 NewAxis, 4 Tensor });
 wire_enum!(PadMode { 0 Constant, 1 Edge, 2 Reflect, 3 Symmetric, 4 Wrap });
+wire_enum!(Causal { 0 No, 1 UpperLeft, 2 LowerRight });
 wire_enum!(Reduction { 0 Mean, 1 Sum, 2 None });
 wire_enum!(ResizeMode { 0 Nearest, 1 Linear, 2 Cubic });
 

@@ -1,6 +1,7 @@
 //! The rows of the op table that are not elementwise. Java's `Ops` is generated from them.
 
 use tenon_tensor::ops::assembly::PadMode;
+use tenon_tensor::ops::attention::Causal;
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::subscript::Item;
@@ -200,9 +201,12 @@ ops! {
     ) -> Tensor;
     99 "linear" = nn::linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Tensor;
     100 "embedding" = nn::embedding(ids: &Tensor, table: &Tensor) -> Tensor;
-    101 "attention" = nn::attention(
-        query: &Tensor, key: &Tensor, value: &Tensor, mask: Option<&Tensor>, causal: bool,
+    101 "attention" = attention::attention(
+        query: &Tensor, key: &Tensor, value: &Tensor, mask: Option<&Tensor>, causal: Causal,
         scale: Option<f64>
+    ) -> Tensor;
+    122 "rotary" = attention::rotary(
+        x: &Tensor, cos: &Tensor, sin: &Tensor, interleaved: bool
     ) -> Tensor;
     103 "conv1d" = windows::conv1d(
         x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],

@@ -13,6 +13,7 @@ mod matrix;
 mod pack;
 mod partition;
 mod piece;
+pub mod small;
 #[cfg(test)]
 mod tests;
 mod tiles;

@@ -41,7 +41,9 @@ impl Queue {
         let walk = Walk::over([&lines.with_axes(&indices.shape, &lines.strides), indices]);
         let targets = self.scratch(DType::I64, &[count])?;
         self.launch(Module::Index, ["targets", ""], threads, &[&walk, &targets, indices, &chosen])?;
-        let (order, values) = (self.stable_order(&targets, out.len())?, self.compact(values)?);
+        let axes = out.shape.iter().zip(&out.strides);
+        let reach = 1 + axes.map(|(size, stride)| (size - 1) * stride.unsigned_abs()).sum::<usize>();
+        let (order, values) = (self.stable_order(&targets, reach)?, self.compact(values)?);
         let name = match add {
             true => ["scatter_add", summed_as(out.dtype)],
             false => ["scatter", moved_as(out.dtype)],

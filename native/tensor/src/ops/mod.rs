@@ -1,6 +1,7 @@
 //! The rules of each op: what it accepts, and the shape and dtype that it gives.
 
 pub mod assembly;
+pub mod attention;
 pub mod axes;
 pub mod creation;
 pub mod einsum;

@@ -1,15 +1,12 @@
 //! Layers of neural networks, as PyTorch defines them. Half types are computed in `float32`.
 
-use super::axes::{Axes, resized};
-use super::elementwise::select;
-use super::products::{matmul, matmul_bias};
-use super::views::{matrix_shape, matrix_transpose};
-use super::{creation, gather, reduce};
-use crate::kernel::BinaryOp::{
-    Add, Divide, Equal, Greater, LessEqual, LogicalAnd, Multiply, NotEqual, Subtract,
-};
+use super::axes::resized;
+use super::gather;
+use super::products::matmul_bias;
+use super::views::matrix_transpose;
+use crate::kernel::BinaryOp::{Add, Divide, Multiply, Subtract};
 use crate::kernel::{Softmax, UnaryOp};
-use crate::{Bool, DType, Result, Scalar, Shape, Tensor, ensure};
+use crate::{DType, Result, Scalar, Shape, Tensor, ensure};
 
 /// The float type of a layer's result.
 pub(crate) fn layer_dtype(x: &Tensor, parameters: &[Option<&Tensor>]) -> DType {
@@ -112,75 +109,4 @@ pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tens
 pub fn embedding(ids: &Tensor, table: &Tensor) -> Result<Tensor> {
     ensure!(table.rank() == 2, "the table must have shape [entries, size]");
     gather::take_checked(table, &gather::checked_labels(ids, table.shape()[0])?, 0)
-}
-
-/// A `bool` mask says which keys take part; any other is added to the scores. A query with no key
-/// gives zeros. The default `scale` is one over the root of the head size.
-pub fn attention(
-    query: &Tensor,
-    key: &Tensor,
-    value: &Tensor,
-    mask: Option<&Tensor>,
-    causal: bool,
-    scale: Option<f64>,
-) -> Result<Tensor> {
-    let ((_, queries, size), (_, keys, key_size)) = (matrix_shape(query)?, matrix_shape(key)?);
-    let values = matrix_shape(value)?.1;
-    ensure!(size == key_size, "queries have size {size}, but keys {key_size}");
-    ensure!(keys == values, "there are {keys} keys, but {values} values");
-    let dtype = layer_dtype(query, &[Some(key), Some(value)]);
-    let (working, device) = (dtype.widened(), query.backend());
-    let scale = scale.unwrap_or((size.max(1) as f64).sqrt().recip());
-    let scaled = query.cast(working)?.binary_float(Multiply, scale)?;
-    let mut scores = matmul(&scaled, &matrix_transpose(&*key.cast(working)?)?)?;
-    let mut allowed = None;
-    if let Some(mask) = mask {
-        let is_bool = mask.dtype() == DType::Bool;
-        ensure!(is_bool || mask.dtype().is_float(), "the mask must be bool or float");
-        mask.broadcast(scores.shape())?;
-        if !is_bool {
-            scores = scores.binary(Add, &*mask.cast(working)?)?;
-        }
-        allowed = Some(if is_bool {
-            mask.clone()
-        } else {
-            mask.binary_float(NotEqual, f64::NEG_INFINITY)?
-        });
-    }
-    if causal {
-        let past = creation::triangle_mask(device, [queries, keys], 0, LessEqual)?;
-        allowed = Some(allowed.map_or(Ok(past.clone()), |mask| mask.binary(LogicalAnd, &past))?);
-    }
-    if let Some(allowed) = &allowed {
-        scores = scores.or_number(allowed, f64::NEG_INFINITY)?;
-    }
-    let (weights, value) = (normalize(&scores, -1, Softmax::Masked)?, value.cast(working)?);
-    drop(scores);
-    match allowed {
-        Some(allowed) => masked_product(&weights, &value, &allowed)?,
-        None => matmul(&weights, &value)?,
-    }
-    .into_dtype(dtype)
-}
-
-/// `weights @ value`, in which a row of `value` counts only where it is `allowed`. Its weight is
-/// zero elsewhere, but zero times an infinity is NaN.
-fn masked_product(weights: &Tensor, value: &Tensor, allowed: &Tensor) -> Result<Tensor> {
-    let is_finite = value.unary(UnaryOp::IsFinite)?;
-    if reduce::all(&is_finite, Axes::ALL)?.item::<Bool>()?.0 != 0 {
-        return matmul(weights, value);
-    }
-    let allowed = allowed.cast(value.dtype())?;
-    let allowed = allowed.broadcast(weights.shape())?;
-    let mut sum = matmul(weights, &value.or_number(&is_finite, 0.0)?)?;
-    for special in [f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
-        let is_it = if special.is_nan() {
-            value.unary(UnaryOp::IsNan)?
-        } else {
-            value.binary_float(Equal, special)?
-        };
-        let is_met = matmul(&allowed, &*is_it.cast(value.dtype())?)?.binary_float(Greater, 0.0)?;
-        sum = select(&is_met, &sum.binary_float(Add, special)?, &sum)?;
-    }
-    Ok(sum)
 }

@@ -1,9 +1,11 @@
 //! NumPy's `x[..]`: integers, slices, an ellipsis, new axes, integer tensors and masks.
 
+use std::ops::Range;
+
 use super::axes::{joined, other_axes, resized, resolve_axis};
 use super::gather;
 use crate::kernel::BinaryOp;
-use crate::{DType, MAX_RANK, Result, Shape, Tensor, ensure};
+use crate::{DType, MAX_RANK, Result, Scalar, Shape, Tensor, ensure};
 
 /// One item of a subscript.
 #[derive(Clone, Copy)]
@@ -148,22 +150,8 @@ impl Selection {
             return gather::take_checked(&grouped.reshape(&merged)?, positions, axis);
         }
         // Merging the axes would copy all of the tensor, so follow their strides instead.
-        let (layout, picked) = (grouped.layout(), axis..axis + self.picked.len());
-        let (span, first) = grouped.span(picked.clone());
-        let (mut rest, mut offsets) =
-            (positions.clone(), positions.binary_int(BinaryOp::Multiply, 0)?);
-        for (size, stride) in
-            picked.rev().map(|a| (layout.shape()[a] as i64, layout.strides()[a] as i64))
-        {
-            let steps = rest
-                .binary_int(BinaryOp::Remainder, size)?
-                .binary_int(BinaryOp::Multiply, stride)?;
-            (offsets, rest) = (
-                offsets.binary(BinaryOp::Add, &steps)?,
-                rest.binary_int(BinaryOp::FloorDivide, size)?,
-            );
-        }
-        gather::take_checked(&span, &offsets.binary_int(BinaryOp::Add, first as i64)?, axis)
+        let (span, offsets) = spanned(&grouped, axis..axis + self.picked.len(), positions)?;
+        gather::take_checked(&span, &offsets, axis)
     }
 
     /// A view that holds all that is selected, and what that view is to become.
@@ -174,13 +162,64 @@ impl Selection {
             return Ok([self.view, new]);
         };
         let (grouped, merged, axis) = self.grouped();
-        let selected = joined(&joined(&merged[..axis], positions.shape()), &merged[axis + 1..]);
-        let values =
-            values.broadcast(&selected)?.reshape(&resized(&merged, axis, positions.len()))?;
+        let values = for_picks(values, &merged, axis, positions)?;
         let new = gather::scatter(&grouped.reshape(&merged)?, axis, positions, &values, add)?;
         let new = new.reshape(grouped.shape())?;
         Ok([grouped, new])
     }
+}
+
+/// Replaces the `picked` axes with one over their storage, and finds row-major positions on it.
+fn spanned(x: &Tensor, picked: Range<usize>, positions: &Tensor) -> Result<(Tensor, Tensor)> {
+    let (span, first) = x.span(picked.clone());
+    let mut offsets = Tensor::scalar(x.backend(), DType::I64, Scalar::Int(first as i64))?;
+    let mut rest = positions.clone();
+    for axis in picked.rev() {
+        let (size, stride) = (x.shape()[axis] as i64, x.layout().strides()[axis] as i64);
+        let steps = rest.binary_int(BinaryOp::Remainder, size)?.binary_int(BinaryOp::Multiply, stride)?;
+        (offsets, rest) = (offsets.binary(BinaryOp::Add, &steps)?, rest.binary_int(BinaryOp::FloorDivide, size)?);
+    }
+    Ok((span, offsets))
+}
+
+/// Where an update in place writes, and what.
+pub(crate) struct Target {
+    /// All that is selected; or with `picks`, a view with no negative stride that holds it.
+    pub view: Tensor,
+    /// An axis of the view, and a vector of positions on it, none negative.
+    pub picks: Option<(usize, Tensor)>,
+    /// Of the view's shape, but for one position for each pick.
+    pub values: Tensor,
+}
+
+impl Target {
+    pub fn new(x: &Tensor, items: &[Item], values: &Tensor) -> Result<Self> {
+        let selection = Selection::new(x, items)?;
+        let Some(positions) = &selection.positions else {
+            let values = values.broadcast(selection.view.shape())?.into_owned();
+            return Ok(Self { view: selection.view, picks: None, values });
+        };
+        let (grouped, merged, axis) = selection.grouped();
+        let mut values = for_picks(values, &merged, axis, positions)?;
+        if values.is_empty() {
+            return Ok(Self { view: grouped, picks: None, values });
+        }
+        let picked = axis..axis + selection.picked.len();
+        let (mut view, offsets) = spanned(&grouped, picked, &positions.flattened()?)?;
+        for axis in 0..view.rank() {
+            let size = view.shape()[axis];
+            if view.layout().strides()[axis] < 0 {
+                [view, values] = [view, values].map(|x| x.slice(axis, size - 1, size, -1));
+            }
+        }
+        Ok(Self { view, picks: Some((axis, offsets)), values })
+    }
+}
+
+/// Broadcasts values to what `positions` pick from `axis` of `merged`, and flattens those.
+fn for_picks(values: &Tensor, merged: &[usize], axis: usize, positions: &Tensor) -> Result<Tensor> {
+    let selected = joined(&joined(&merged[..axis], positions.shape()), &merged[axis + 1..]);
+    values.broadcast(&selected)?.reshape(&resized(merged, axis, positions.len()))
 }
 
 /// The first position and the count of Python's `start:stop:step`.
@@ -228,13 +267,17 @@ pub fn scatter_add(x: &Tensor, items: Vec<Item>, values: &Tensor) -> Result<Tens
 }
 
 fn update(x: &Tensor, items: &[Item], values: &Tensor, add: bool) -> Result<Tensor> {
-    let mut values = values.cast(x.dtype())?.into_owned();
-    // Leading axes of size 1 never matter to an assignment, even where they outnumber the target's.
-    while values.shape().first() == Some(&1) {
-        values = values.at(0, 0)?;
-    }
+    let values = without_leading_ones(values.cast(x.dtype())?.into_owned())?;
     // The view is cut from a compact tensor, so that it is a window into a copy too.
     let whole = x.clone().into_row_major()?;
     let [window, new] = Selection::new(&whole, items)?.updated(&values, add)?;
     whole.update(window, new)
+}
+
+/// Leading axes of size 1 never matter to an assignment, even where they outnumber the target's.
+pub(crate) fn without_leading_ones(mut values: Tensor) -> Result<Tensor> {
+    while values.shape().first() == Some(&1) {
+        values = values.at(0, 0)?;
+    }
+    Ok(values)
 }

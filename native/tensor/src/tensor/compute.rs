@@ -215,7 +215,7 @@ impl Tensor {
         Ok(results)
     }
 
-    fn shape_ending_in(&self, size: usize) -> Shape {
+    pub(super) fn shape_ending_in(&self, size: usize) -> Shape {
         self.shape()[..self.rank() - 1].iter().copied().chain([size]).collect()
     }
 }

@@ -2,10 +2,12 @@
 //! needed: if the device lacks the kernel, or a tape is to see the steps.
 
 use smallvec::SmallVec;
-use tenon_backend::kernel::{AdamW, Backward};
+use tenon_backend::kernel::{AdamW, Attention, Backward};
 use tenon_backend::{Kernel, Result};
 
 use super::order::map;
+use super::step::Step;
+use super::trace::{Outputs, any_has_trace, record_all};
 use super::{Tensor, launch};
 
 fn can_fuse(kernel: &Kernel, inputs: &[&Tensor]) -> bool {
@@ -26,6 +28,14 @@ fn run<const N: usize>(
     Ok(std::array::from_fn(|i| results[i].clone()))
 }
 
+fn attend(options: Attention, inputs: &[&Tensor]) -> Result<Outputs> {
+    if any_has_trace(inputs) {
+        return record_all(Step::Attention(options), inputs, |inputs| attend(options, inputs));
+    }
+    let shapes = [inputs[2].shape()[inputs[2].rank() - 1], 2].map(|size| inputs[0].shape_ending_in(size));
+    Ok(run(&Kernel::Attention(options), inputs, [&shapes[0], &shapes[1]])?.into_iter().collect())
+}
+
 impl Tensor {
     pub(crate) fn backward(
         kind: Backward,
@@ -37,6 +47,18 @@ impl Tensor {
             true => map(&kernel, inputs, dtype),
             false => Self::compute(&kernel, inputs, dtype, shape),
         })
+    }
+
+    /// It has a rule, but not for the mask.
+    pub(crate) fn attention(options: Attention, inputs: &[&Self]) -> Option<Result<Self>> {
+        let constants = inputs.iter().enumerate().map(|(i, &x)| if i < 3 { x.detached() } else { x });
+        let is_fused = can_fuse(&Kernel::Attention(options), &constants.collect::<SmallVec<[_; 4]>>());
+        is_fused.then(|| Ok(attend(options, inputs)?.remove(0)))
+    }
+
+    pub(crate) fn attention_backward(options: Attention, inputs: &[&Self]) -> Option<Result<[Self; 3]>> {
+        let kernel = Kernel::AttentionBackward(options);
+        can_fuse(&kernel, inputs).then(|| run(&kernel, inputs, [0, 1, 2].map(|i| inputs[i].shape())))
     }
 
     pub(crate) fn adam_w(factors: AdamW, inputs: [&Self; 4]) -> Option<Result<[Self; 3]>> {

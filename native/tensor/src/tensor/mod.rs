@@ -6,6 +6,7 @@
 
 mod compute;
 mod fused;
+mod in_place;
 mod moves;
 mod order;
 pub(crate) mod step;

@@ -1,6 +1,6 @@
 //! What a tape notes of one primitive, and which of its tensors the gradient will need.
 
-use tenon_backend::kernel::{BinaryOp, Decomposition, PoolOp, ReduceOp, Softmax, UnaryOp, Window};
+use tenon_backend::kernel::{Attention, BinaryOp, Decomposition, PoolOp, ReduceOp, Softmax, UnaryOp, Window};
 use tenon_backend::{Backend, Layout, Shape};
 
 /// A shape or a size in here is that of the first input.
@@ -61,6 +61,7 @@ pub(crate) enum Step {
         slide: Box<Slide>,
         op: PoolOp,
     },
+    Attention(Attention),
     Unfold(Box<Slide>),
     Fold(Box<Slide>),
     Decompose(Decomposition),
@@ -148,6 +149,7 @@ impl Step {
             Self::Pool { op, .. } => op == PoolOp::Max,
             Self::Norm { .. }
             | Self::Sort { .. }
+            | Self::Attention(_)
             | Self::Decompose(_)
             | Self::PseudoInverse
             | Self::VectorNorm(_)
@@ -177,6 +179,7 @@ impl Step {
             Self::Scan { product, .. } => product,
             Self::Pool { op, .. } => op == PoolOp::Max,
             Self::Softmax(_)
+            | Self::Attention(_)
             | Self::Decompose(_)
             | Self::PseudoInverse
             | Self::VectorNorm(_)

@@ -1,3 +1,4 @@
+use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::DType::*;
 use tenon_tensor::Shape;
 use tenon_tensor::ops::vision::{self, ResizeMode};
@@ -9,7 +10,7 @@ use crate::{check, counting, of, refused};
 fn a_masked_key_has_no_effect_whatever_it_holds() {
     let column = |values: [f32; 2]| of(&values, &[2, 1]);
     let (queries, keys, values) = (column([1.0; 2]), column([1.0, f32::NAN]), column([5.0, 7.0]));
-    let result = nn::attention(&queries, &keys, &values, None, true, None);
+    let result = attention(&queries, &keys, &values, None, Causal::UpperLeft, None);
     check(result.map(|it| it.narrow(0, 0, 1)), "float32[1, 1]", &[5.0]);
 }
 

@@ -1,8 +1,9 @@
-//! The rules of the matrix product, softmax and the norms.
+//! The rules of the matrix product, softmax, the norms and attention.
 
 use super::Gradients;
 use crate::kernel::UnaryOp::{Exp, Sqrt};
-use crate::kernel::{Backward, Softmax};
+use crate::kernel::{Attention, Backward, Softmax};
+use crate::ops::attention::{Composed, cleaned};
 use crate::ops::axes::Axes;
 use crate::ops::formula::of;
 use crate::ops::views::matrix_transpose as transposed;
@@ -57,5 +58,25 @@ pub fn norm(epsilon: f64, center: bool, node: &Node, g: &Tensor) -> Result<Gradi
             .unwrap_or_else(composed),
         1 => (g * normalized()).then(over_rows).get(),
         _ => over_rows(g),
+    })
+}
+
+pub fn attention(options: Attention, node: &Node, g: &Tensor) -> Result<Gradients> {
+    let [query, key, value] = [0, 1, 2].map(|i| node.input(i));
+    let mask = (node.inputs.len() > 3).then(|| node.input(3));
+    let inputs = [query, key, value, &node.outputs[0], &node.outputs[1], g].into_iter().chain(mask);
+    if let Some(gradients) = Tensor::attention_backward(options, &Vec::from_iter(inputs)) {
+        return Ok(gradients?.into_iter().map(Some).collect());
+    }
+    let is_masked = mask.is_some() || options.diagonal.is_some();
+    let safe = |x: &Tensor| if is_masked { cleaned(x) } else { Ok(x.clone()) };
+    let (key, value) = (&safe(key)?, &safe(value)?);
+    let weights = Composed { query, key, mask, options }.weights()?;
+    let of_weights = products::matmul(g, &transposed(value)?)?;
+    let of_scores = (&softmax(Softmax::Masked, &weights, &of_weights)? * options.scale).get()?;
+    node.each(|i| match i {
+        0 => products::matmul(&of_scores, key),
+        1 => products::matmul(&transposed(&of_scores)?, query),
+        _ => products::matmul(&transposed(&weights)?, g),
     })
 }

@@ -70,6 +70,7 @@ pub fn apply(
         Step::Matmul { by_columns } => layers::matmul(by_columns, node, &g),
         Step::Softmax(kind) => one(layers::softmax(kind, &node.outputs[0], &g)),
         Step::Norm { epsilon, center } => layers::norm(epsilon, center, node, &g),
+        Step::Attention(options) => layers::attention(options, node, &g),
         Step::Conv { ref slide, groups } => windows::conv(slide, groups, node, &g),
         Step::Pool { ref slide, op } => one(windows::pool(slide, op, node, &g)),
         Step::Unfold(ref slide) => one(g.fold(slide.window, slide.image)),

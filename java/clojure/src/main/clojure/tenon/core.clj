@@ -15,6 +15,7 @@
   * Looking: `shape`, `dtype`, `device`, `get`.
   * Computing: `+`, `-`, `*`, `/`, `matmul`, `sum` and their like. See also `tenon.nn`,
     `tenon.linalg`, `tenon.io` and `tenon.cuda`.
+  * In place: `mutable`, `assign!`, `append!`, `snapshot`.
   * Gradients: `grad`, `value-and-grad`, `vjp`; and `tenon.optim` trains with them.
   * Memory: a forgotten tensor is freed after garbage collection. `with-scope`, `loop` and `close!`
     free tensors at once.
@@ -28,12 +29,13 @@
             [tenon.internal.args :as args]
             [tenon.internal.data :as data]
             [tenon.internal.grad :as grad]
+            [tenon.internal.mutable :as mutable]
             [tenon.internal.ops :as ops]
             [tenon.internal.print]
             [tenon.internal.report :as report]
             [tenon.internal.scope :as scope])
-  (:import (dev.tenon Device DType Padding Scope SharedTensor Tenon Tensor TensorBuilder
-                      TensorRandom)))
+  (:import (dev.tenon Device DType MutableTensor Padding Scope SharedTensor Tenon Tensor
+                      TensorBuilder TensorRandom)))
 
 (set! *warn-on-reflection* true)
 
@@ -110,20 +112,22 @@
   "Returns the only element, or the one with this position on each axis, as a boolean, an integer
   or a double. For many, take `->vec` or `->array`."
   [x & position]
-  (let [x (data/coerce "item" x)
-        dtype (.dtype x)
-        index (some->> position (args/sizes "item"))]
-    (cond
-      (.isFloating dtype) (if index (.getDouble x index) (.doubleValue x))
-      (.isIntegral dtype) (data/whole-number dtype (if index (.getLong x index) (.longValue x)))
-      :else (if index (not (zero? (.getLong x index))) (.booleanValue x)))))
+  (if (mutable/mutable? x)
+    (mutable/item x position)
+    (let [x (data/coerce "item" x)
+          dtype (.dtype x)
+          index (some->> position (args/sizes "item"))]
+      (cond
+        (.isFloating dtype) (if index (.getDouble x index) (.doubleValue x))
+        (.isIntegral dtype) (data/whole-number dtype (if index (.getLong x index) (.longValue x)))
+        :else (if index (not (zero? (.getLong x index))) (.booleanValue x))))))
 
 ;;; Properties
 
 (defn shape
   "Returns a vector of the size of each axis."
   [x]
-  (into [] (.shape (data/coerce "shape" x))))
+  (into [] (mutable/of-either "shape" x shape)))
 
 (defn ndim
   "Returns the number of axes."
@@ -141,7 +145,7 @@
   "Returns the type of the elements: :bool, :int8 to :int64, :uint8 to :uint64, :float16,
   :bfloat16, :float32 or :float64. Wherever a dtype is wanted, a tensor stands for its own."
   [x]
-  (keyword (str (.dtype (data/coerce "dtype" x)))))
+  (keyword (str (mutable/of-either "dtype" x dtype))))
 
 (defn astype
   "Converts the elements. Integers wrap. A float loses its fraction and saturates as an integer,
@@ -1161,7 +1165,7 @@
   * :new-axis    a new axis of size 1
   * a tensor     the positions in it, or those where a :bool mask is true"
   ^Tensor [x & indices]
-  (.get (data/coerce "get" x) (args/indices "get" indices)))
+  (mutable/of-either "get" x get (args/indices "get" indices)))
 
 (defn slice
   "Returns a view of one axis from `start` up to `stop`."
@@ -1497,3 +1501,50 @@
   [f]
   (let [f (grad/callable "checkpoint" f)]
     (fn [& arguments] (grad/checkpoint "checkpoint" f arguments))))
+
+;;; In place
+
+(defn mutable
+  "Returns a copy of `x` that the functions which end in ! change in place. `get`, `item`, `shape`,
+  `dtype` and `device` read it, and `snapshot` gives a tensor to compute with. It is freed as a
+  tensor is."
+  ^MutableTensor [x]
+  (.mutableCopy (data/coerce "mutable" x)))
+
+(defn snapshot
+  "Returns the present elements of a `mutable`, which never change, and copies nothing. While it is
+  open, the next change other than `append!` copies all elements, once."
+  ^Tensor [m]
+  (.snapshot (mutable/checked "snapshot" m)))
+
+(defn assign!
+  "Does `set` in place, and returns the `mutable`."
+  [m values & indices]
+  (mutable/assign (mutable/checked "assign!" m) values indices)
+  m)
+
+(defn scatter-add!
+  "Does `scatter-add` in place, and returns the `mutable`."
+  [m values & indices]
+  (let [op "scatter-add!"
+        m (mutable/checked op m)]
+    (mutable/with-values op m values #(.scatterAdd m % (args/indices op indices)))
+    m))
+
+(defn append!
+  "Adds `values` at the end of the option :axis (0), and returns the `mutable`. They have its shape
+  on the other axes; without that axis, they are one position of it."
+  ([m values] (append! m values nil))
+  ([m values opts]
+   (let [op "append!"
+         m (mutable/checked op m)]
+     (mutable/with-values op m values #(.append m % (args/axis-option op opts 0)))
+     m)))
+
+(defn truncate!
+  "Keeps the first `size` positions of the option :axis (0), and returns the `mutable`."
+  ([m size] (truncate! m size nil))
+  ([m size opts]
+   (let [op "truncate!"]
+     (doto (mutable/checked op m)
+       (.truncate (args/axis-option op opts 0) (args/integer op size))))))

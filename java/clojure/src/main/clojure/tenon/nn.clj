@@ -133,11 +133,13 @@
 
 (defn attention
   "Returns scaled dot-product attention of `query` [.. queries size] over `key` [.. keys size] and
-  `value` [.. keys any]. A query whose keys are all masked gives zeros. Options:
+  `value` [.. keys any]. The query heads, on axis -3, may be a multiple of the key heads. A masked
+  key has no effect, and a query whose keys are all masked gives zeros. Options:
 
   * :mask    broadcasts to [.. queries keys]. A :bool one is true where a key takes part, and a
              float one is added to the scores.
-  * :causal  lets query i see keys 0 to i only
+  * :causal  true lets query i see keys 0 to i only. With :lower-right the last query sees the
+             last key, as over a cache.
   * :scale   the factor of the scores (1 over the square root of the size)"
   (^Tensor [query key value] (attention query key value nil))
   (^Tensor [query key value opts]
@@ -146,8 +148,20 @@
      (Nn/attention query key value
                    (cond-> (Attention/defaults)
                      mask (.mask (data/beside "attention" query mask))
-                     causal .causal
+                     (= causal :lower-right) .causalLowerRight
+                     (and causal (not= causal :lower-right)) .causal
                      scale (.scale (args/real "attention" scale)))))))
+
+(defn rotary
+  "Returns rotary embedding: pairs of the last axis, turned by the angles whose `cos` and `sin` are
+  given. With n angles on their last axis, element i pairs with i + n, or with the option
+  :interleaved with its neighbour. Elements from 2n on stay."
+  (^Tensor [x cos sin] (rotary x cos sin nil))
+  (^Tensor [x cos sin opts]
+   (let [[x cos sin] (data/together "rotary" [x cos sin])]
+     (if (:interleaved (args/options "rotary" opts [:interleaved]))
+       (Nn/rotaryInterleaved x cos sin)
+       (Nn/rotary x cos sin)))))
 
 (defn- convolve [op f x weight opts]
   (let [{:keys [bias stride padding dilation groups]}

@@ -78,3 +78,10 @@
     (about output [[-0.5] [2.5]] mean [1] variance [1.5]))
   (about (:mean (nn/batch-norm-training [[1.0] [3.0]] [0.0] [1.0])) [0.2]
          (t/unique-values (nn/dropout (t/ones [100]) 0.75 (t/rng 1))) [0 4]))
+
+(deftest over-a-cache
+  (about
+   (nn/attention [[0.0] [0.0]] [[0.0] [0.0] [0.0]] [[0.0] [2.0] [4.0]] {:causal :lower-right})
+   [[1] [2]]
+   (nn/rotary [1.0 2.0 3.0 4.0] [0.0 1.0] [1.0 0.0]) [-3 2 1 4]
+   (nn/rotary [1.0 2.0 3.0 4.0] [0.0 1.0] [1.0 0.0] {:interleaved true}) [-2 1 3 4]))

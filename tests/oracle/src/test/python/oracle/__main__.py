@@ -10,12 +10,14 @@ import numpy as np
 
 from oracle.book import Book
 from oracle.cases import (
+    attention,
     creation,
     elementwise,
     indexing,
     layers,
     linalg,
     manipulation,
+    mutable,
     printing,
     products,
     random,
@@ -33,17 +35,17 @@ def write_numpy(book: Book) -> None:
     from oracle import formulas
 
     families = [creation, transfer, elementwise, manipulation, indexing, reductions, sorting]
-    for family in [*families, products, linalg, random, printing, structured]:
+    for family in [*families, products, linalg, random, printing, structured, mutable]:
         for writer in family.WRITERS:
             writer(book, Draw(writer.__name__))
-    for writer in [*layers.WRITERS, *training.WRITERS, *windows.WRITERS]:
+    for writer in [*layers.WRITERS, *attention.WRITERS, *training.WRITERS, *windows.WRITERS]:
         writer(book, Draw(writer.__name__), formulas)
 
 
 def write_torch(book: Book) -> None:
     from oracle import pytorch
 
-    for writer in [*layers.WRITERS, *training.WRITERS, *windows.WRITERS, *windows.TORCH_WRITERS]:
+    for writer in [*layers.WRITERS, *attention.WRITERS, *training.WRITERS, *windows.WRITERS, *windows.TORCH_WRITERS]:
         writer(book, Draw(f"torch {writer.__name__}"), pytorch)
 
 

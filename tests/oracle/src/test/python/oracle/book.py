@@ -6,7 +6,7 @@ steps, and either what is wanted of some of them, or that the last one is refuse
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
@@ -68,10 +68,10 @@ class Book:
     def expect(self, call: Expr, want: Json) -> None:
         self.expect_all(call, [(call, want)])
 
-    def expect_all(self, call: Expr, checks: list[tuple[Expr, Json]]) -> None:
+    def expect_all(self, call: Expr, checks: list[tuple[Expr, Json]], effects: Sequence[Expr] = ()) -> None:
         """A case of `call`, judged by other steps: parts of its result, or what it filled."""
         wants = [{"of": step, **want} for step, want in checks]
-        self._write(call, [call, *(step for step, _ in checks)], {"checks": wants})
+        self._write(call, [call, *effects, *(step for step, _ in checks)], {"checks": wants})
 
     def refuse(self, call: Expr) -> None:
         self._write(call, [call], {"refused": True})

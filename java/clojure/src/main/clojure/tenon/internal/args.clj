@@ -2,7 +2,7 @@
   "Checks arguments, and turns them into what the Java API takes.
   `op` is the name of the public function, for the message."
   (:require [clojure.string :as str])
-  (:import (dev.tenon Axes DType Device Index NativeLoadError Order Tensor)
+  (:import (dev.tenon Axes DType Device Index MutableTensor NativeLoadError Order Tensor)
            (java.io File)
            (java.nio.file Path)))
 
@@ -152,6 +152,7 @@
    (condp instance? value
      Device value
      Tensor (.device ^Tensor value)
+     MutableTensor (.device ^MutableTensor value)
      (case value
        :cpu (Device/cpu)
        :best (Device/best)

@@ -1,7 +1,7 @@
 (ns ^:no-doc tenon.internal.data
   "Moves elements between tensors and Clojure's numbers, collections, arrays and buffers."
   (:require [tenon.internal.args :as args])
-  (:import (dev.tenon DType Scope Tenon Tensor)
+  (:import (dev.tenon DType MutableTensor Scope Tenon Tensor)
            (java.nio Buffer ByteBuffer DoubleBuffer FloatBuffer IntBuffer LongBuffer ShortBuffer)
            (java.util List)))
 
@@ -131,6 +131,8 @@
   "Returns a new tensor. With a nil `dtype`, the elements decide."
   ^Tensor [op value dtype]
   (args/loading (Tenon/load))
+  (when (instance? MutableTensor value)
+    (args/refuse op "takes no mutable tensor; take a snapshot of it"))
   (realise value)
   (with-open [scope (Scope/open)]
     (.keep scope (build op value dtype))))

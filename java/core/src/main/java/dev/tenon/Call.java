@@ -9,11 +9,16 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One call through the op table. Each method writes one argument for {@code arguments.rs}. */
 final class Call {
   private final int op;
+
+  /** Null for an op of the table. */
+  private final @Nullable String name;
+
   private final List<@Nullable Tensor> tensors = new ArrayList<>(4);
   private long[] words = new long[12];
   private int wordCount;
@@ -21,12 +26,19 @@ final class Call {
   Call(int op) {
     NativeLoader.ensureLoaded();
     this.op = op;
+    name = null;
+  }
+
+  /** For a native method that isn't in the table, but takes arguments as its ops do. */
+  Call(String name) {
+    op = -1;
+    this.name = name;
   }
 
   /** Returns the op's name. */
   @Override
   public String toString() {
-    return TensorNatives.opName(op);
+    return name != null ? name : TensorNatives.opName(op);
   }
 
   private <T> T given(@Nullable T value, String what) {
@@ -134,6 +146,15 @@ final class Call {
 
   Call optionalInteger(@Nullable Long value) {
     return value == null ? flag(false) : flag(true).integer(value);
+  }
+
+  /** Calls such a method with the ids of the tensors, and the other words. */
+  long into(ToLongBiFunction<long[], long[]> method) {
+    try {
+      return method.applyAsLong(Operands.ids(this, tensors), Arrays.copyOf(words, wordCount));
+    } finally {
+      Reference.reachabilityFence(tensors);
+    }
   }
 
   Tensor run() {

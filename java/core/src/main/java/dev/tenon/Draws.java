@@ -13,12 +13,19 @@ final class Draws {
   private static final ThreadLocal<@Nullable ToLongFunction<AtomicLong>> SOURCE =
       new ThreadLocal<>();
 
+  private static final ThreadLocal<@Nullable Draws> REPLAYING = new ThreadLocal<>();
+
   private final List<Long> taken = new ArrayList<>();
 
   /** Returns the stream for a draw from the source that has this counter. */
   static long next(AtomicLong counter) {
     ToLongFunction<AtomicLong> source = SOURCE.get();
     return source == null ? counter.getAndIncrement() : source.applyAsLong(counter);
+  }
+
+  /** Whether this thread is running a block for the second time. */
+  static boolean isReplaying() {
+    return REPLAYING.get() != null;
   }
 
   <T> T record(Supplier<T> block) {
@@ -33,6 +40,9 @@ final class Draws {
   }
 
   <T> T replay(Supplier<T> block) {
+    Draws outer = REPLAYING.get();
+    REPLAYING.set(this);
+    try {
     var streams = taken.iterator();
     return with(
         counter -> {
@@ -43,7 +53,10 @@ final class Draws {
           return streams.next();
         },
         block);
-  }
+  } finally {
+ REPLAYING.set(outer);
+}
+}
 
   private static <T> T with(ToLongFunction<AtomicLong> source, Supplier<T> block) {
     ToLongFunction<AtomicLong> outer = SOURCE.get();

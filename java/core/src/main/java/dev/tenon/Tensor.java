@@ -5,6 +5,7 @@ import static dev.tenon.Operands.id;
 import dev.tenon.Ops.Binary;
 import dev.tenon.Ops.Unary;
 import dev.tenon.internal.jni.DataNatives;
+import dev.tenon.internal.jni.MutableNatives;
 import dev.tenon.internal.jni.TensorNatives;
 import dev.tenon.internal.load.NativeLoader;
 import dev.tenon.internal.memory.Handle;
@@ -586,6 +587,11 @@ public final class Tensor implements AutoCloseable, Serializable {
    */
   public Tensor copy() {
     return Ops.copy(this);
+  }
+
+  /** Returns a copy that can be changed in place. */
+  public MutableTensor mutableCopy() {
+    return new MutableTensor(alive(MutableNatives.copyOf(id("mutableCopy", this))));
   }
 
   /** Returns the same elements, as a constant to {@link Grad}. */

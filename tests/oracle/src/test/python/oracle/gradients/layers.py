@@ -105,6 +105,41 @@ def attention(judge: Judge, draw: Draw) -> None:
         judge.smooth(Nn.attention(q, k, v, options), attend(kind == 1), q, k, v, mask)
 
 
+def over_cache(hidden: Any) -> Callable[..., Any]:
+    def reference(t: Any, q: Any, k: Any, v: Any) -> Any:
+        shown = ~t.from_numpy(hidden)
+        past = t.ones(q.shape[-2], len(hidden), dtype=t.bool).tril(len(hidden) - q.shape[-2])
+        k, v = (t.where(shown[:, None], x, 0).repeat_interleave(2, 0) for x in (k, v))
+        return attend(False)(t, q, k, v, past & shown)
+
+    return reference
+
+
+def caches(judge: Judge, draw: Draw) -> None:
+    """Four query heads share two key heads, some of whose keys are hidden and hold anything."""
+    sizes = [(1, 40, 16), (3, 9, 16), (66, 100, 20), (20, 12, 3)]
+    for dtype, (queries, keys, size), hides in itertools.product(DTYPES[1:3], sizes, [False, True]):
+        q = draw.given(draw.plain(dtype, (4, queries, size)) / 4)
+        k, v = (draw.plain(dtype, (2, keys, size)) for _ in range(2))
+        hidden, options = draw.rng.random(keys) < 0.3 * hides, Attention.defaults().causalLowerRight()
+        k[:, hidden], v[:, hidden] = np.nan, np.inf
+        given = q, draw.given(k), draw.given(v)
+        call = Nn.attention(*given, options.mask(draw.given(~hidden)) if hides else options)
+        judge.smooth(call, over_cache(hidden), *given)
+    x, cos, sin = (draw.tensor("float64", shape) for shape in [(2, 3, 7), (3, 3), (3, 3)])
+    judge.smooth(Nn.rotary(x, cos, sin), turning(0), x, cos, sin)
+    judge.smooth(Nn.rotaryInterleaved(x, cos, sin), turning(1), x, cos, sin)
+
+
+def turning(side: int) -> Callable[..., Any]:
+    def reference(t: Any, x: Any, cos: Any, sin: Any) -> Any:
+        a, b = x[..., :6].unflatten(2, (3, 2) if side else (2, 3)).unbind(2 + side)
+        pairs = t.stack([a * cos - b * sin, b * cos + a * sin], 2 + side)
+        return t.cat([pairs.flatten(2), x[..., 6:]], 2)
+
+    return reference
+
+
 # The input, the weight, the stride, the padding, the dilation and the groups.
 CONVOLUTIONS: list[tuple[Shape, Shape, Shape, Shape, Shape, int]] = [
     ((2, 3, 6, 7), (4, 3, 3, 3), (1, 1), (1, 1), (1, 1), 1),
@@ -221,4 +256,4 @@ def over_classes(
     return reference
 
 
-WRITERS = [rows, weights, attention, convolutions, pools, resizes, losses]
+WRITERS = [rows, weights, attention, caches, convolutions, pools, resizes, losses]

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** A program's arguments: some paths, and options that each take a value. */
+/** A program's arguments: some paths, and options that each take a value, but for --json. */
 final class CommandLine {
   private final List<Path> paths = new ArrayList<>();
   private final Map<String, String> options = new HashMap<>();
@@ -35,6 +35,8 @@ final class CommandLine {
         paths.add(Path.of(word));
       } else if (!optionNames.contains(name)) {
         throw new UsageException("unknown option " + name);
+      } else if (word.equals("--json")) {
+        options.put(name, "");
       } else if (nameAndValue.length == 1 && rest.isEmpty()) {
         throw new UsageException(name + " needs a value");
       } else {
@@ -73,12 +75,21 @@ final class CommandLine {
     return Optional.ofNullable(options.get(option)).map(Path::of);
   }
 
-  int count(String option, int byDefault) {
-    String value = options.getOrDefault(option, Integer.toString(byDefault));
-    if (!value.matches("[0-9]{1,9}")) {
-      throw new UsageException(option + " takes a count, not '" + value + "'");
+  boolean has(String option) {
+    return options.containsKey(option);
+  }
+
+  /** Returns an option's value, which must match a pattern. {@code wanted} says that in words. */
+  String matching(String option, String pattern, String wanted, String byDefault) {
+    String value = options.get(option);
+    if (value != null && !value.matches(pattern)) {
+      throw new UsageException(option + " takes " + wanted + ", not '" + value + "'");
     }
-    return Integer.parseInt(value);
+    return value == null ? byDefault : value;
+  }
+
+  int count(String option, int byDefault) {
+    return Integer.parseInt(matching(option, "[0-9]{1,9}", "a count", Integer.toString(byDefault)));
   }
 
   Device device() {
@@ -115,7 +126,7 @@ final class CommandLine {
     }
   }
 
-  private static final class UsageException extends RuntimeException {
+  static final class UsageException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     UsageException(String message) {

@@ -53,18 +53,18 @@ final class Config {
     return (int) number;
   }
 
-  /** Refuses a model of a kind that the example would compute wrongly. */
-  void require(String key, String... supported) throws IOException {
+  /** Refuses a model of a kind that the example would compute wrongly, and returns the choice. */
+  String require(String key, String... supported) throws IOException {
     for (String choice : supported) {
       if (get(key).equals('"' + choice + '"')) {
-        return;
+        return choice;
       }
     }
     throw wrong(key, '"' + String.join("\" or \"", supported) + '"');
   }
 
   boolean has(String key) {
-    return values.containsKey(key);
+    return !values.getOrDefault(key, "null").equals("null");
   }
 
   IOException wrong(String key, String wanted) {

@@ -5,17 +5,19 @@ import dev.tenon.Device;
 import dev.tenon.Safetensors;
 import dev.tenon.Tensor;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** The tensors of a model.safetensors, handed out as {@code float32} on one device. */
+/** The tensors of a checkpoint, whole or in shards, handed out on one device. */
 final class Weights {
   private final Path file;
   private final Map<String, Tensor> tensors;
   private final Device device;
 
   Weights(Path modelFolder, Device device) throws IOException {
-    file = modelFolder.resolve("model.safetensors");
+    Path index = modelFolder.resolve("model.safetensors.index.json");
+    file = Files.exists(index) ? index : modelFolder.resolve("model.safetensors");
     tensors = Safetensors.read(file);
     this.device = device;
   }
@@ -24,11 +26,23 @@ final class Weights {
     return tensors.containsKey(name);
   }
 
+  /** As {@code float32}. */
   Tensor get(String name) throws IOException {
+    return stored(name).astype(DType.FLOAT32).to(device);
+  }
+
+  /** In its stored type, and only once, so that no second copy of a large model stays. */
+  Tensor take(String name) throws IOException {
+    try (Tensor tensor = stored(name)) {
+      return tensor.to(device);
+    }
+  }
+
+  private Tensor stored(String name) throws IOException {
     Tensor tensor = tensors.get(name);
     if (tensor == null) {
       throw new IOException(file + ": has no tensor " + name + "; is this the right model?");
     }
-    return tensor.astype(DType.FLOAT32).to(device);
+    return tensor;
   }
 }

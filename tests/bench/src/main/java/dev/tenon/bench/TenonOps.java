@@ -2,7 +2,9 @@ package dev.tenon.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.Attention;
 import dev.tenon.Conv;
+import dev.tenon.MutableTensor;
 import dev.tenon.DType;
 import dev.tenon.Device;
 import dev.tenon.Index;
@@ -67,6 +69,28 @@ final class TenonOps {
         return () -> resNet.logits(a);
       case "train":
         return new TrainingStep(variant, x)::run;
+      case "attention":
+        Attention options = variant.isEmpty() ? Attention.defaults() : Attention.defaults().causal();
+        return () -> Nn.attention(a, b, x[2], options);
+      case "replaceRows":
+        MutableTensor table = a.mutableCopy();
+        return () -> {
+          for (long row = 0, rows = a.size(0); row < rows; row++) {
+            table.set(b, Index.at(row));
+          }
+          return table.get(Index.at(-1));
+        };
+      case "appendRows":
+        return () -> Scope.call(() -> {
+          MutableTensor rows = Tensor.zeros(dtype, 0, shape[0]).mutableCopy();
+          for (int row = 0; row < request.numbers[0]; row++) {
+            rows.append(a, 0);
+          }
+          return rows.snapshot();
+        });
+      case "nearest":
+        DType sums = dtype.isFloating() ? DType.FLOAT32 : DType.INT32;
+        return () -> Scope.call(() -> a.matmul(b, sums).topK(axis));
       case "sgd":
       case "adamW":
         Optimizer optimizer = name.equals("sgd") ? Optimizer.sgd(0.1) : Optimizer.adamW(0.1);

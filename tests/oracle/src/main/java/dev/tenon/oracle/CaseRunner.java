@@ -57,6 +57,11 @@ final class CaseRunner {
         expectRefusal(step);
         return 0;
       }
+      if (step.has("refused")) {
+        expectRefusal(step);
+        results.add(null);
+        continue;
+      }
       results.add(evaluate(step, place == subject ? invoker : Method::invoke));
       if (place == subject) {
         covered.add(lastCalled);

@@ -46,6 +46,8 @@ class GradientsTest {
             .flatMap(type -> Stream.of(type.getDeclaredMethods()))
             .filter(GradientsTest::isOfTensors)
             .map(Method::getName)
+            // MutableTensorTest shows that this refuses a traced tensor.
+            .filter(name -> !name.equals("mutableCopy"))
             .filter(name -> !exempt.contains(name))
             .collect(toSet());
     Set<String> constant = declaredConstant();

@@ -2,7 +2,10 @@ package dev.tenon.oracle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.Attention;
 import dev.tenon.DType;
+import dev.tenon.Grad;
+import dev.tenon.Nn;
 import dev.tenon.Tensor;
 import dev.tenon.TensorRandom;
 import dev.tenon.testing.Child;
@@ -22,7 +25,7 @@ class TightLimitTest {
             .property("tenon.threads", 2)
             .classPath(Packaged.coreJar(), Packaged.nativeJar(), classes)
             .args(Work.class.getName());
-    assertThat(jvm.run().expectSuccess().out()).isEqualTo("500000\n256.0\n");
+    assertThat(jvm.run().expectSuccess().out()).isEqualTo("500000\n256.0\n8192.0\n");
   }
 
   static final class Work {
@@ -41,6 +44,13 @@ class TightLimitTest {
       Tensor left = Tensor.ones(DType.FLOAT32, 256, 256).matrixTranspose();
       Tensor product = left.matmul(Tensor.ones(DType.FLOAT32, 600, 256, 8));
       System.out.println(product.min().doubleValue());
+      product.close();
+
+      // The scores of this would take 256 MB.
+      Tensor tokens = Tensor.ones(DType.FLOAT32, 8192, 32);
+      Attention causal = Attention.defaults().causal();
+      Tensor slope = Grad.grad(v -> Nn.attention(tokens, tokens, v, causal).sum(), tokens);
+      System.out.println(Math.rint(slope.sum(0).mean().doubleValue()));
     }
   }
 }

@@ -1,0 +1,171 @@
+//! The product of two blocks that are in the cache, on the calling thread, with nothing packed.
+
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64::{float32x4_t, float64x2_t};
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{__m256, __m256d, __m512, __m512d};
+
+use super::vectors::Vector;
+use crate::cursor::step;
+use crate::math::Real;
+
+/// The columns of `b` and of `c` come in multiples of this, which is whole vectors at any level.
+pub const UNIT: usize = 16;
+
+/// A matrix within a slice. Its strides lead from row to row, and from column to column.
+#[derive(Clone, Copy)]
+pub struct Block<'a, T> {
+    pub elements: &'a [T],
+    pub start: usize,
+    pub strides: [isize; 2],
+}
+
+impl<'a, T> Block<'a, T> {
+    /// Rows that are `stride` apart, from the start of the slice.
+    pub fn rows(elements: &'a [T], stride: usize) -> Self {
+        Self { elements, start: 0, strides: [stride as isize, 1] }
+    }
+
+    pub fn skip_rows(self, count: usize) -> Self {
+        Self { start: step(self.start, count, self.strides[0]), ..self }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { strides: [self.strides[1], self.strides[0]], ..self }
+    }
+
+    /// The start of a contiguous row.
+    #[inline(always)]
+    pub fn row(&self, row: usize, len: usize) -> &'a [T] {
+        &self.elements[step(self.start, row, self.strides[0])..][..len]
+    }
+
+    /// Checks that so many rows and columns lie within the slice, and points to the first.
+    fn checked(&self, rows: usize, columns: usize) -> *const T {
+        for row in [self.start, step(self.start, rows - 1, self.strides[0])] {
+            assert!(row.max(step(row, columns - 1, self.strides[1])) < self.elements.len());
+        }
+        self.elements.as_ptr().wrapping_add(self.start)
+    }
+}
+
+pub struct Operands<T> {
+    size: [usize; 3],
+    a: (*const T, [isize; 2]),
+    b: (*const T, isize),
+    c: (*mut T, usize),
+    adds: bool,
+}
+
+/// Sets `c`, whose rows are `n` long, to `a @ b`, or adds that to it. `b` has contiguous rows.
+pub fn product<T: Small>([m, k, n]: [usize; 3], a: Block<T>, b: Block<T>, c: &mut [T], adds: bool) {
+    assert!(n.is_multiple_of(UNIT) && b.strides[1] == 1 && m * n <= c.len());
+    let (a, b) = ((a.checked(m, k), a.strides), (b.checked(k, n), b.strides[0]));
+    // SAFETY: all three were just checked, and the loop is one for this CPU.
+    unsafe { T::small_loop()(&Operands { size: [m, k, n], a, b, c: (c.as_mut_ptr(), n), adds }) }
+}
+
+pub trait Small: Real {
+    /// Needs the operands to be readable, and `c` writable.
+    fn small_loop() -> unsafe fn(&Operands<Self>);
+}
+
+/// # Safety
+/// The CPU has `V`'s instructions, and the tile at `row` and `column` is within the operands.
+#[inline(always)]
+unsafe fn tile<V: Vector, const R: usize, const W: usize>(all: &Operands<V::Lane>, row: usize, column: usize) {
+    // SAFETY: each access is within `R` rows, `W` vectors and the depth, as the caller vouches.
+    unsafe {
+        let zero = V::splat(Default::default());
+        let (mut sums, [down, across]) = ([[zero; W]; R], all.a.1);
+        let (mut a, mut b) = (all.a.0.offset(row as isize * down), all.b.0.add(column));
+        for _ in 0..all.size[1] {
+            let mut vectors = [zero; W];
+            for (vector, slot) in vectors.iter_mut().enumerate() {
+                *slot = b.cast::<V>().add(vector).read_unaligned();
+            }
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let factor = V::splat(*a.offset(row as isize * down));
+                for (sum, &vector) in sums.iter_mut().zip(&vectors) {
+                    *sum = sum.add_product(factor, vector);
+                }
+            }
+            (a, b) = (a.wrapping_offset(across), b.wrapping_offset(all.b.1));
+        }
+        for (row, sums) in (row..).zip(sums) {
+            let c = all.c.0.add(row * all.c.1 + column).cast::<V>();
+            for (vector, sum) in sums.into_iter().enumerate() {
+                let c = c.add(vector);
+                c.write_unaligned(if all.adds { sum.add(c.read_unaligned()) } else { sum });
+            }
+        }
+    }
+}
+
+/// Does as many panels of `W` vectors as fit from `column` on, and returns where they end.
+///
+/// # Safety
+/// As for [`Small::small_loop`], and the CPU has `V`'s instructions.
+#[inline(always)]
+unsafe fn panels<V: Vector, const W: usize>(all: &Operands<V::Lane>, mut column: usize) -> usize {
+    let [m, _, n] = all.size;
+    while column + W * V::LANES <= n {
+        let mut row = 0;
+        while row < m {
+            // Seven or eight rows go as two tiles of about one size.
+            let rows = if matches!(m - row, 5 | 7 | 8) { 4 } else { (m - row).min(6) };
+            // SAFETY: each tile has at most the rows that are left.
+            unsafe {
+                match rows {
+                    1 => tile::<V, 1, W>(all, row, column),
+                    2 => tile::<V, 2, W>(all, row, column),
+                    3 => tile::<V, 3, W>(all, row, column),
+                    4 => tile::<V, 4, W>(all, row, column),
+                    _ => tile::<V, 6, W>(all, row, column),
+                }
+            }
+            row += rows;
+        }
+        column += W * V::LANES;
+    }
+    column
+}
+
+/// The loop of a vector type, with panels of these widths, compiled with `$attribute`s.
+macro_rules! small_loop {
+    ($V:ty, [$($width:literal),*] $(, #[$attribute:meta])?) => {{
+        $(#[$attribute])?
+        unsafe fn run(all: &Operands<<$V as Vector>::Lane>) {
+            let mut column = 0;
+            // SAFETY: passed on from the caller.
+            unsafe { $(column = panels::<$V, $width>(all, column);)* }
+            debug_assert_eq!(column, all.size[2]);
+        }
+        run
+    }};
+}
+
+macro_rules! small {
+    ($($T:ty: $baseline:ty, $avx2:ty, $avx512:ty, $neon:ty;)*) => {$(
+        impl Small for $T {
+            #[cfg(target_arch = "x86_64")]
+            fn small_loop() -> unsafe fn(&Operands<Self>) {
+                match crate::Level::current() {
+                    crate::Level::Avx512 => small_loop!($avx512, [4, 2, 1], #[target_feature(enable = "avx512f")]),
+                    crate::Level::Avx2 => small_loop!($avx2, [2], #[target_feature(enable = "avx2,fma")]),
+                    crate::Level::Baseline => small_loop!($baseline, [2]),
+                }
+            }
+
+            #[cfg(target_arch = "aarch64")]
+            fn small_loop() -> unsafe fn(&Operands<Self>) {
+                small_loop!($neon, [4])
+            }
+        }
+    )*};
+}
+
+small! {
+    f32: [f32; 4], __m256, __m512, float32x4_t;
+    f64: [f64; 2], __m256d, __m512d, float64x2_t;
+}
