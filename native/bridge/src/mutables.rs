@@ -36,18 +36,24 @@ fn with<T>(
     // A change is whole or not begun, whatever fails.
     let mut tensor = shared.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(body(&mut tensor).map_err(|error| {
-        in_op(error, op, [tensor.describe()].into_iter().chain(operands.iter().map(Tensor::describe)))
+        in_op(
+            error,
+            op,
+            [tensor.describe()].into_iter().chain(operands.iter().map(Tensor::describe)),
+        )
     })?)
 }
 
 fn copy_of(x: Tensor) -> Result<i64> {
-    let copy = MutableTensor::copy_of(&x).map_err(|error| in_op(error, "mutableCopy", [x.describe()]))?;
+    let copy =
+        MutableTensor::copy_of(&x).map_err(|error| in_op(error, "mutableCopy", [x.describe()]))?;
     handles::insert_object(Mutex::new(copy))
 }
 
 /// The dtype, the device, and the shape.
 fn describe(id: i64) -> Result<Vec<i64>> {
-    let (dtype, device, shape) = with(id, "shape", &[], |x| Ok((x.dtype(), x.backend(), x.shape().to_vec())))?;
+    let (dtype, device, shape) =
+        with(id, "shape", &[], |x| Ok((x.dtype(), x.backend(), x.shape().to_vec())))?;
     let sizes = shape.into_iter().map(|size| size as i64);
     Ok([dtype as i64, devices::number_of(device)? as i64].into_iter().chain(sizes).collect())
 }
@@ -96,7 +102,10 @@ fn set_element(id: i64, dtype: i32, bits: i64, index: Vec<i64>) -> Result<()> {
     let op = if to_dtype(dtype)?.is_float() { "setDouble" } else { "setLong" };
     with(id, op, &[], |x| {
         ensure!(index.len() <= MAX_RANK, "the index has {} positions", index.len());
-        ensure!(index.len() == x.shape().len(), "the index {index:?} needs a position on each axis");
+        ensure!(
+            index.len() == x.shape().len(),
+            "the index {index:?} needs a position on each axis"
+        );
         let value = Tensor::scalar(x.backend(), x.dtype(), to_scalar(dtype.into(), bits)?)?;
         x.update(&Vec::from_iter(index.iter().copied().map(Item::Integer)), &value, false)
     })

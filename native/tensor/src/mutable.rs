@@ -88,7 +88,11 @@ impl MutableTensor {
         );
         let values = constant(values)?.cast(self.dtype())?;
         // A copy from gaps may need memory halfway, and a failure then would leave half a change.
-        if values.layout().is_contiguous() { Ok(values.into_owned()) } else { values.without_gaps() }
+        if values.layout().is_contiguous() {
+            Ok(values.into_owned())
+        } else {
+            values.without_gaps()
+        }
     }
 
     /// Sets what `items` select, or adds to it.
@@ -162,7 +166,8 @@ impl MutableTensor {
         } else {
             // SAFETY: the only views that leave this type are snapshots, and whatever is cut from
             // them. None reaches `seen` on this axis, where the window starts or beyond.
-            start >= self.seen[axis] && unsafe { self.buffer.copy_beside(window(&self.buffer), &values) }?
+            start >= self.seen[axis]
+                && unsafe { self.buffer.copy_beside(window(&self.buffer), &values) }?
         };
         if !is_done {
             let grown = if end > capacity { end.max(capacity.saturating_mul(2)) } else { capacity };

@@ -31,7 +31,11 @@ def run(options: Namespace) -> bool:
         file = str(Path(scratch, "model.gguf"))
         output_of(*peer, "convert", folder, file)
         theirs = [*peer, "run", file, ids, str(TOKENS), str(options.threads)]
-        commands = [[*example, f"--ids={ids}", f"--tokens={TOKENS}"], [*theirs, "flash"], [*theirs, "plain"]]
+        commands = [
+            [*example, f"--ids={ids}", f"--tokens={TOKENS}"],
+            [*theirs, "flash"],
+            [*theirs, "plain"],
+        ]
         for _ in range(options.rounds):
             for answers, command in zip(runs, commands, strict=True):
                 answers.append(json.loads(output_of(*command)))
@@ -41,7 +45,9 @@ def run(options: Namespace) -> bool:
         ours, *peers = (median(answer[key] for answer in answers) for answers in runs)
         speed = ours / max(peers)
         verdict = "met" if speed >= TARGET else "SHORT"
-        print(f"  {title:38}{ours:10.1f}{max(peers):12.1f}  {speed:.2f}, target {TARGET}: {verdict}")
+        print(
+            f"  {title:38}{ours:10.1f}{max(peers):12.1f}  {speed:.2f}, target {TARGET}: {verdict}"
+        )
     pairs = list(zip(runs[0][0]["ids"], runs[1][0]["ids"], strict=True))
     same = next((i for i, (a, b) in enumerate(pairs) if a != b), len(pairs))
     print(f"  The first {same} of {len(pairs)} tokens are the same")

@@ -38,7 +38,9 @@ def convert(folder: str, file: str) -> None:
         count = heads if "q_proj" in name else key_heads if "k_proj" in name else 0
         if count:
             # Its rotary embedding pairs neighbours.
-            values = values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            values = (
+                values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            )
         stored = values.astype(np.float16) if values.ndim == 2 else values
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
     writer.write_header_to_file()

@@ -125,13 +125,32 @@ def attentions() -> Iterator[Case]:
             shape = (1, 8, tokens, 64)
             torch = f"F.scaled_dot_product_attention(a, b, c, is_causal={bool(variant)})"
             name = f"attention {size(shape)} {variant}".strip()
-            yield Case(name, f"attention:{variant}", (Input(shape),) * 3, {"torch": torch}, targets={"torch": 0.95})
+            yield Case(
+                name,
+                f"attention:{variant}",
+                (Input(shape),) * 3,
+                {"torch": torch},
+                targets={"torch": 0.95},
+            )
 
 
 def updates() -> Iterator[Case]:
     table, row, level = Input((10_000, 1000), "float64"), Input((1000,), "float64"), {"numpy": 0.95}
-    yield Case("replace 10000 rows of 1000", "replaceRows", (table, row), {"numpy": "replaced(a, b)"}, targets=level)
-    yield Case("append 10000 rows of 1000", "appendRows", (row,), {"numpy": "appended(a, 10_000)"}, (10_000,), targets=level)
+    yield Case(
+        "replace 10000 rows of 1000",
+        "replaceRows",
+        (table, row),
+        {"numpy": "replaced(a, b)"},
+        targets=level,
+    )
+    yield Case(
+        "append 10000 rows of 1000",
+        "appendRows",
+        (row,),
+        {"numpy": "appended(a, 10_000)"},
+        (10_000,),
+        targets=level,
+    )
 
 
 SMALL_ADD = add((16,), (16,))

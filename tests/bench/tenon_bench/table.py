@@ -11,7 +11,7 @@ from typing import Any
 
 from .cases import Case, Row
 from .measure import Measurement, Timing, measure
-from .rows import MEAN_TARGET, ROWS, SMALL_ADD, TWO_THREADS_TARGET
+from .rows import MEAN_ROWS, MEAN_TARGET, SMALL_ADD, TWO_THREADS_TARGET
 from .workers import TITLES, Workers
 
 LONGEST_TURN = 0.6
@@ -103,13 +103,14 @@ class Table:
         for row, results in self.rows:
             speeds = [(s, r.case.name) for r in results if (s := r.speed("numpy", "torch"))]
             if speeds and row.target:
-                means.append(geometric_mean(speed for speed, _ in speeds))
+                mean = geometric_mean(speed for speed, _ in speeds)
+                means += [mean] * (row in MEAN_ROWS)
                 least = "least {:.2f}: {}".format(*min(speeds))
-                print(f"  {row.title:<34}{verdict(means[-1], row.target):<26}{least}")
+                print(f"  {row.title:<34}{verdict(mean, row.target):<26}{least}")
         whole = not self.options.case and {"numpy", "torch"} <= set(self.options.peers)
-        if whole and len(means) == sum(row.target is not None for row in ROWS):
+        if whole and len(means) == len(MEAN_ROWS):
             print(
-                f"  {'geometric mean of the rows':<34}{verdict(geometric_mean(means), MEAN_TARGET)}"
+                f"  {'geometric mean, small to resnet':<34}{verdict(geometric_mean(means), MEAN_TARGET)}"
             )
 
         others = [

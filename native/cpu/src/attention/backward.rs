@@ -15,11 +15,18 @@ use crate::transpose::transpose;
 /// A head is one piece, since all of its queries add to the gradient of each key.
 pub fn run<T: Small>(heads: &Heads<T>, saved: [&[T]; 3], outputs: &mut [Output]) -> Result<()> {
     let [of_query, of_key, of_value] = outputs else { unreachable!("there are three gradients") };
-    let targets = [of_query, of_key, of_value].map(|out| SharedSlice::new(storage::target::<T>(out)));
+    let targets =
+        [of_query, of_key, of_value].map(|out| SharedSlice::new(storage::target::<T>(out)));
     let Head { queries, keys, size, width, .. } = heads.first;
-    let [n, wide_size, wide_width] = [queries.min(QUERIES), size, width].map(|len| len.next_multiple_of(UNIT));
-    let for_keys = [keys * wide_size, keys * wide_width, if heads.first.is_masked() { keys * size } else { 0 }];
-    let for_block = [size * n, width * n, wide_size * n, wide_width * n, KEYS * n, KEYS * n, size * n];
+    let [n, wide_size, wide_width] =
+        [queries.min(QUERIES), size, width].map(|len| len.next_multiple_of(UNIT));
+    let for_keys = [
+        keys * wide_size,
+        keys * wide_width,
+        if heads.first.is_masked() { keys * size } else { 0 },
+    ];
+    let for_block =
+        [size * n, width * n, wide_size * n, wide_width * n, KEYS * n, KEYS * n, size * n];
     heads.share(heads.count, |pieces| {
         let [long, short] = [for_keys.iter().sum::<usize>(), for_block.iter().sum()];
         let mut space = HostStorage::new((long + short) * size_of::<T>())?;
@@ -29,14 +36,28 @@ pub fn run<T: Small>(heads: &Heads<T>, saved: [&[T]; 3], outputs: &mut [Output])
             let head = heads.get(piece);
             let lengths = [queries * size, keys * size, keys * width];
             // SAFETY: each head has gradients of its own, and is in one task.
-            let [of_query, key_out, value_out] = [0, 1, 2].map(|i| unsafe { targets[i].part(piece * lengths[i], lengths[i]) });
-            let [out, totals, g] = [(0, width), (1, 2), (2, width)].map(|(i, len)| &saved[i][piece * queries * len..][..queries * len]);
+            let [of_query, key_out, value_out] =
+                [0, 1, 2].map(|i| unsafe { targets[i].part(piece * lengths[i], lengths[i]) });
+            let [out, totals, g] = [(0, width), (1, 2), (2, width)]
+                .map(|(i, len)| &saved[i][piece * queries * len..][..queries * len]);
             of_key.fill(number(0.0));
             of_value.fill(number(0.0));
-            let mut walk = Walk { head: &head, finite_key: finite_key(&head, spare), out, totals, g, of_key, of_value };
-            for (first, of_query) in (0..).step_by(QUERIES).zip(of_query.chunks_mut(QUERIES * size)) {
+            let mut walk = Walk {
+                head: &head,
+                finite_key: finite_key(&head, spare),
+                out,
+                totals,
+                g,
+                of_key,
+                of_value,
+            };
+            for (first, of_query) in (0..).step_by(QUERIES).zip(of_query.chunks_mut(QUERIES * size))
+            {
                 let (rows, space) = (first..queries.min(first + QUERIES), parts(short, for_block));
-                widest(#[inline(always)] |isa| walk.block(rows, space, of_query, isa));
+                widest(
+                    #[inline(always)]
+                    |isa| walk.block(rows, space, of_query, isa),
+                );
             }
             copy_rows(Block::rows(of_key, wide_size), [keys, size], key_out, size);
             copy_rows(Block::rows(of_value, wide_width), [keys, width], value_out, width);
@@ -81,7 +102,8 @@ impl<T: Small> Walk<'_, T> {
         let (head, count, zero) = (self.head, rows.len(), number::<T>(0.0));
         let Head { size, width, scale, .. } = *head;
         let [n, wide_size, wide_width] = [count, size, width].map(|len| len.next_multiple_of(UNIT));
-        let (query, g) = (head.query.skip_rows(rows.start), Block::rows(self.g, width).skip_rows(rows.start));
+        let (query, g) =
+            (head.query.skip_rows(rows.start), Block::rows(self.g, width).skip_rows(rows.start));
         transposed(query, [count, size], scale, query_columns, n);
         transposed(g, [count, width], number(1.0), g_columns, n);
         copy_rows(query, [count, size], query_rows, wide_size);
@@ -96,29 +118,63 @@ impl<T: Small> Walk<'_, T> {
         for first in (0..reach).step_by(KEYS) {
             let keys = KEYS.min(reach - first);
             let (weights, slopes) = (&mut weights[..keys * n], &mut slopes[..keys * n]);
-            product([keys, size, n], head.key.skip_rows(first), Block::rows(query_columns, n), weights, false);
-            product([keys, width, n], head.value.skip_rows(first), Block::rows(g_columns, n), slopes, false);
+            product(
+                [keys, size, n],
+                head.key.skip_rows(first),
+                Block::rows(query_columns, n),
+                weights,
+                false,
+            );
+            product(
+                [keys, width, n],
+                head.value.skip_rows(first),
+                Block::rows(g_columns, n),
+                slopes,
+                false,
+            );
             head.hide(weights, n, first..first + keys, rows.clone());
             let (peaks, scales, levels) = (&peaks[..n], &scales[..n], &levels[..n]);
             for (weights, slopes) in weights.chunks_exact_mut(n).zip(slopes.chunks_exact_mut(n)) {
                 for unit in 0..n / UNIT {
-                    let [peaks, scales, levels] = [peaks, scales, levels].map(|all| &all.as_chunks::<UNIT>().0[unit]);
+                    let [peaks, scales, levels] =
+                        [peaks, scales, levels].map(|all| &all.as_chunks::<UNIT>().0[unit]);
                     let weights = &mut weights.as_chunks_mut::<UNIT>().0[unit];
                     let slopes = &mut slopes.as_chunks_mut::<UNIT>().0[unit];
                     let (mut new_weights, mut new_slopes) = (*weights, *slopes);
                     for lane in 0..UNIT {
-                        let weight = exp_flushed(new_weights[lane] - peaks[lane], isa) * scales[lane];
+                        let weight =
+                            exp_flushed(new_weights[lane] - peaks[lane], isa) * scales[lane];
                         let slope = weight * (new_slopes[lane] - levels[lane]) * scale;
-                        (new_weights[lane], new_slopes[lane]) = (weight, if weight == zero { zero } else { slope });
+                        (new_weights[lane], new_slopes[lane]) =
+                            (weight, if weight == zero { zero } else { slope });
                     }
                     (*weights, *slopes) = (new_weights, new_slopes);
                 }
             }
             let (weights, slopes) = (Block::rows(weights, n), Block::rows(slopes, n));
-            let (of_key, of_value) = (&mut self.of_key[first * wide_size..], &mut self.of_value[first * wide_width..]);
-            product([keys, count, wide_width], weights, Block::rows(g_rows, wide_width), of_value, true);
-            product([keys, count, wide_size], slopes, Block::rows(query_rows, wide_size), of_key, true);
-            product([size, keys, n], self.finite_key.skip_rows(first).transposed(), slopes, sums, true);
+            let (of_key, of_value) =
+                (&mut self.of_key[first * wide_size..], &mut self.of_value[first * wide_width..]);
+            product(
+                [keys, count, wide_width],
+                weights,
+                Block::rows(g_rows, wide_width),
+                of_value,
+                true,
+            );
+            product(
+                [keys, count, wide_size],
+                slopes,
+                Block::rows(query_rows, wide_size),
+                of_key,
+                true,
+            );
+            product(
+                [size, keys, n],
+                self.finite_key.skip_rows(first).transposed(),
+                slopes,
+                sums,
+                true,
+            );
         }
         transpose(sums, (0, n as isize), [size, count], of_query, size);
     }

@@ -49,10 +49,13 @@ fn weigh<T: Small>(head: &Head<T>, first: usize, weights: &mut [T], totals: &mut
     for key in 0..head.keys {
         let row = head.key.row(key, head.size);
         for i in 0..count {
-            weights[i * head.keys + key] = dot(head.query.row(first + i, head.size), row, isa) * head.scale;
+            weights[i * head.keys + key] =
+                dot(head.query.row(first + i, head.size), row, isa) * head.scale;
         }
     }
-    for ((query, row), total) in (first..).zip(weights.chunks_exact_mut(head.keys)).zip(totals.chunks_exact_mut(2)) {
+    for ((query, row), total) in
+        (first..).zip(weights.chunks_exact_mut(head.keys)).zip(totals.chunks_exact_mut(2))
+    {
         if head.is_masked() {
             for (key, score) in row.iter_mut().enumerate() {
                 *score = with_term(*score, head.term(query, key));
@@ -72,7 +75,13 @@ pub fn attend<T: Small>(head: &Head<T>, weights: &mut [T], out: &mut [T], totals
     weigh_at_best(head, 0, weights, totals);
     for first in (0..head.keys).step_by(STRETCH) {
         let size = [head.queries, STRETCH.min(head.keys - first), head.width];
-        product(size, Block::rows(&weights[first..], head.keys), head.value.skip_rows(first), out, first > 0);
+        product(
+            size,
+            Block::rows(&weights[first..], head.keys),
+            head.value.skip_rows(first),
+            out,
+            first > 0,
+        );
     }
 }
 
@@ -90,5 +99,8 @@ pub fn attend_skipping<T: Small>(head: &Head<T>, query: usize, weights: &mut [T]
 
 #[inline(never)]
 fn weigh_at_best<T: Small>(head: &Head<T>, first: usize, weights: &mut [T], totals: &mut [T]) {
-    widest(#[inline(always)] |isa| weigh(head, first, weights, totals, isa));
+    widest(
+        #[inline(always)]
+        |isa| weigh(head, first, weights, totals, isa),
+    );
 }

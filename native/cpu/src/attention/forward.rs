@@ -21,24 +21,34 @@ pub fn run<T: Small>(heads: &Heads<T>, outputs: &mut [Output]) -> Result<()> {
     let lengths = if is_few { [0; 3] } else { [size * n, KEYS * n, width * n] };
     let for_rows = if is_few || heads.first.is_masked() { few::space(&heads.first) } else { 0 };
     heads.share(heads.count * blocks, |pieces| {
-        let mut space = HostStorage::new((lengths.iter().sum::<usize>() + for_rows) * size_of::<T>())?;
+        let mut space =
+            HostStorage::new((lengths.iter().sum::<usize>() + for_rows) * size_of::<T>())?;
         let (for_rows, for_blocks) = space.elements_mut::<T>().split_at_mut(for_rows);
         for piece in pieces {
             let (head, first) = (heads.get(piece / blocks), piece % blocks * QUERIES);
-            let (rows, start) = (first..queries.min(first + QUERIES), piece / blocks * queries + first);
+            let (rows, start) =
+                (first..queries.min(first + QUERIES), piece / blocks * queries + first);
             // SAFETY: each piece has queries of its own, and is in one task.
             let (out, totals) = unsafe {
-                (out.part(start * width, rows.len() * width), totals.part(start * 2, rows.len() * 2))
+                (
+                    out.part(start * width, rows.len() * width),
+                    totals.part(start * 2, rows.len() * 2),
+                )
             };
             if is_few {
                 few::attend(&head, for_rows, out, totals);
             } else {
                 let space = parts(for_blocks, lengths);
-                widest(#[inline(always)] |isa| attend(&head, rows.clone(), space, out, totals, isa));
+                widest(
+                    #[inline(always)]
+                    |isa| attend(&head, rows.clone(), space, out, totals, isa),
+                );
             }
             if head.is_masked() && !all_finite(out) {
                 // Zero times a hidden infinity may be the cause.
-                for (query, out) in rows.zip(out.chunks_exact_mut(width)).filter(|(_, out)| !all_finite(out)) {
+                for (query, out) in
+                    rows.zip(out.chunks_exact_mut(width)).filter(|(_, out)| !all_finite(out))
+                {
                     few::attend_skipping(&head, query, for_rows, out);
                 }
             }
@@ -64,7 +74,13 @@ fn attend<T: Small>(
     for first in (0..reach).step_by(KEYS) {
         let keys = first..reach.min(first + KEYS);
         let scores = &mut scores[..keys.len() * n];
-        product([keys.len(), head.size, n], head.key.skip_rows(first), Block::rows(queries, n), scores, false);
+        product(
+            [keys.len(), head.size, n],
+            head.key.skip_rows(first),
+            Block::rows(queries, n),
+            scores,
+            false,
+        );
         head.hide(scores, n, keys.clone(), rows.clone());
         let mut fades = [number::<T>(0.0); QUERIES];
         let states = [&mut peaks[..n], &mut weights[..n], &mut fades[..n]];

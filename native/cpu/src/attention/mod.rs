@@ -42,7 +42,8 @@ pub fn backward(options: Attention, inputs: &[&Array], outputs: &mut [Output]) -
 
 /// With contiguous rows.
 fn readable<'a>(inputs: &[&'a Array]) -> Result<Vec<Cow<'a, Array>>> {
-    let each = |&x: &&'a Array| match (x.shape()[x.rank() - 1], x.layout().strides()[x.rank() - 1]) {
+    let each = |&x: &&'a Array| match (x.shape()[x.rank() - 1], x.layout().strides()[x.rank() - 1])
+    {
         (1, _) | (_, 1) => Ok(Cow::Borrowed(x)),
         (_, 0) => arrays::compact(x).map(Cow::Owned),
         _ => arrays::without_gaps(x).map(Cow::Owned),
@@ -126,7 +127,9 @@ impl<'a, T: Small> Heads<'a, T> {
         let tasks = threads::tasks_for(scores.saturating_mul(4 + (size + width) / 4));
         // Causal pieces differ in their work, so there are enough tasks to even that out.
         let share = pieces.div_ceil(if tasks > 1 { 4 * tasks } else { 1 });
-        threads::for_each(pieces.div_ceil(share), &|task| body(task * share..pieces.min((task + 1) * share)))
+        threads::for_each(pieces.div_ceil(share), &|task| {
+            body(task * share..pieces.min((task + 1) * share))
+        })
     }
 }
 
@@ -148,7 +151,7 @@ impl<T: Small> Head<'_, T> {
     /// How many keys a query may see by its position.
     #[inline(always)]
     fn reach(&self, query: usize) -> usize {
-        let end = |diagonal| (query as i64 + diagonal + 1).clamp(0, self.keys as i64) as usize;
+        let end = |diagonal: i64| (query as i64 + diagonal + 1).clamp(0, self.keys as i64) as usize;
         self.diagonal.map_or(self.keys, end)
     }
 
@@ -158,7 +161,9 @@ impl<T: Small> Head<'_, T> {
         let place = |start, [down, across]: [isize; 2]| step(step(start, query, down), key, across);
         match self.mask {
             Mask::None => number(0.0),
-            Mask::Flags(flags) if flags.elements[place(flags.start, flags.strides)] != 0 => number(0.0),
+            Mask::Flags(flags) if flags.elements[place(flags.start, flags.strides)] != 0 => {
+                number(0.0)
+            }
             Mask::Flags(_) => least(),
             Mask::Terms(terms) => terms.elements[place(terms.start, terms.strides)],
         }
@@ -170,7 +175,8 @@ impl<T: Small> Head<'_, T> {
         let is_for_all = match self.mask {
             Mask::None if self.reach(queries.start) >= keys.end => return,
             Mask::None => true,
-            Mask::Flags(Block { strides, .. }) | Mask::Terms(Block { strides, .. }) => strides[0] == 0,
+            Mask::Flags(flags) => flags.strides[0] == 0,
+            Mask::Terms(terms) => terms.strides[0] == 0,
         };
         for (key, row) in keys.zip(scores.chunks_exact_mut(n)) {
             let row = &mut row[..queries.len()];
@@ -183,7 +189,8 @@ impl<T: Small> Head<'_, T> {
                 row.iter_mut().for_each(|score| *score = with_term(*score, term));
             }
             if let Some(diagonal) = self.diagonal {
-                let early = (key as i64 - diagonal - queries.start as i64).clamp(0, row.len() as i64);
+                let early =
+                    (key as i64 - diagonal - queries.start as i64).clamp(0, row.len() as i64);
                 row[..early as usize].fill(least());
             }
         }

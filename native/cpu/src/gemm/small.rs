@@ -73,7 +73,11 @@ pub trait Small: Real {
 /// # Safety
 /// The CPU has `V`'s instructions, and the tile at `row` and `column` is within the operands.
 #[inline(always)]
-unsafe fn tile<V: Vector, const R: usize, const W: usize>(all: &Operands<V::Lane>, row: usize, column: usize) {
+unsafe fn tile<V: Vector, const R: usize, const W: usize>(
+    all: &Operands<V::Lane>,
+    row: usize,
+    column: usize,
+) {
     // SAFETY: each access is within `R` rows, `W` vectors and the depth, as the caller vouches.
     unsafe {
         let zero = V::splat(Default::default());

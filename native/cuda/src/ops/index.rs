@@ -42,7 +42,8 @@ impl Queue {
         let targets = self.scratch(DType::I64, &[count])?;
         self.launch(Module::Index, ["targets", ""], threads, &[&walk, &targets, indices, &chosen])?;
         let axes = out.shape.iter().zip(&out.strides);
-        let reach = 1 + axes.map(|(size, stride)| (size - 1) * stride.unsigned_abs()).sum::<usize>();
+        let reach =
+            1 + axes.map(|(size, stride)| (size - 1) * stride.unsigned_abs()).sum::<usize>();
         let (order, values) = (self.stable_order(&targets, reach)?, self.compact(values)?);
         let name = match add {
             true => ["scatter_add", summed_as(out.dtype)],

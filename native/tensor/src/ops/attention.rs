@@ -49,7 +49,9 @@ pub fn attention(
     let working = |x: &Tensor| x.clone().into_dtype(dtype.widened());
     let mask = match mask {
         Some(mask) if mask.dtype().is_float() => Some(working(mask)?),
-        Some(mask) if mask.dtype() != DType::Bool => return Err(invalid!("the mask must be bool or float")),
+        Some(mask) if mask.dtype() != DType::Bool => {
+            return Err(invalid!("the mask must be bool or float"));
+        }
         other => other.cloned(),
     };
     let inputs = [working(query)?, working(key)?, working(value)?];
@@ -91,21 +93,29 @@ fn groups(query: &Tensor, key: &Tensor, value: &Tensor) -> Result<Option<usize>>
     if heads <= 1 || groups <= 1 || heads == groups {
         return Ok(None);
     }
-    ensure!(keys == values || keys.min(values) == 1, "there are {keys} key heads, but {values} value heads");
-    ensure!(heads.is_multiple_of(groups), "{heads} query heads are no multiple of {groups} key heads");
+    ensure!(
+        keys == values || keys.min(values) == 1,
+        "there are {keys} key heads, but {values} value heads"
+    );
+    ensure!(
+        heads.is_multiple_of(groups),
+        "{heads} query heads are no multiple of {groups} key heads"
+    );
     Ok(Some(groups))
 }
 
 fn attend(inputs: [Tensor; 3], mask: Option<Tensor>, options: Attention) -> Result<Tensor> {
     let [query, key, value] = &inputs;
-    let ((query_batch, queries, _), (key_batch, keys, _)) = (matrix_shape(query)?, matrix_shape(key)?);
+    let ((query_batch, queries, _), (key_batch, keys, _)) =
+        (matrix_shape(query)?, matrix_shape(key)?);
     let batch = broadcast_shapes(query_batch, key_batch)?;
     if let Some(mask) = &mask {
         mask.detached().broadcast(&joined(&batch, &[queries, keys]))?;
     }
     let batch = broadcast_shapes(&batch, matrix_shape(value)?.0)?;
     if !inputs.iter().any(Tensor::is_empty) {
-        let spread = |x: &Tensor, last: &[usize]| Ok(x.broadcast(&joined(&batch, last))?.into_owned());
+        let spread =
+            |x: &Tensor, last: &[usize]| Ok(x.broadcast(&joined(&batch, last))?.into_owned());
         let all = inputs.iter().map(|x| spread(x, &x.shape()[x.rank() - 2..]));
         let all = all.chain(mask.iter().map(|mask| spread(mask, &[queries, keys])));
         let all = all.collect::<Result<Vec<_>>>()?;
@@ -162,7 +172,8 @@ impl Composed<'_> {
         if self.mask.is_none() && self.options.diagonal.is_none() {
             return matmul(&self.weights()?, value);
         }
-        let is_traced = [self.query, self.key, value].into_iter().chain(self.mask).any(Tensor::is_traced);
+        let is_traced =
+            [self.query, self.key, value].into_iter().chain(self.mask).any(Tensor::is_traced);
         if is_finite(value)? && (!is_traced || is_finite(self.key)?) {
             return matmul(&self.weights()?, value);
         }
@@ -185,7 +196,8 @@ impl Composed<'_> {
                 true => value.unary(UnaryOp::IsNan)?,
                 false => value.binary_float(Equal, special)?,
             };
-            let is_met = matmul(&allowed, &*is_it.cast(value.dtype())?)?.binary_float(Greater, 0.0)?;
+            let is_met =
+                matmul(&allowed, &*is_it.cast(value.dtype())?)?.binary_float(Greater, 0.0)?;
             sum = select(&is_met, &sum.binary_float(Add, special)?, &sum)?;
         }
         Ok(sum)
@@ -199,7 +211,11 @@ pub fn rotary(x: &Tensor, cos: &Tensor, sin: &Tensor, interleaved: bool) -> Resu
     ensure!(cos.shape() == sin.shape(), "the cosines and the sines must have one shape");
     let (last, count) = (x.rank() - 1, cos.shape()[cos.rank() - 1]);
     let size = x.shape()[last];
-    ensure!(count <= size / 2, "{count} angles are too many for {size} elements, which make {} pairs", size / 2);
+    ensure!(
+        count <= size / 2,
+        "{count} angles are too many for {size} elements, which make {} pairs",
+        size / 2
+    );
     cos.detached().broadcast(&resized(x.shape(), last, count))?;
     let dtype = x.dtype().or_float64();
     let wide = dtype.widened();

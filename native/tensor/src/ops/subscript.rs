@@ -176,8 +176,10 @@ fn spanned(x: &Tensor, picked: Range<usize>, positions: &Tensor) -> Result<(Tens
     let mut rest = positions.clone();
     for axis in picked.rev() {
         let (size, stride) = (x.shape()[axis] as i64, x.layout().strides()[axis] as i64);
-        let steps = rest.binary_int(BinaryOp::Remainder, size)?.binary_int(BinaryOp::Multiply, stride)?;
-        (offsets, rest) = (offsets.binary(BinaryOp::Add, &steps)?, rest.binary_int(BinaryOp::FloorDivide, size)?);
+        let steps =
+            rest.binary_int(BinaryOp::Remainder, size)?.binary_int(BinaryOp::Multiply, stride)?;
+        (offsets, rest) =
+            (offsets.binary(BinaryOp::Add, &steps)?, rest.binary_int(BinaryOp::FloorDivide, size)?);
     }
     Ok((span, offsets))
 }

@@ -32,7 +32,8 @@ fn attend(options: Attention, inputs: &[&Tensor]) -> Result<Outputs> {
     if any_has_trace(inputs) {
         return record_all(Step::Attention(options), inputs, |inputs| attend(options, inputs));
     }
-    let shapes = [inputs[2].shape()[inputs[2].rank() - 1], 2].map(|size| inputs[0].shape_ending_in(size));
+    let shapes =
+        [inputs[2].shape()[inputs[2].rank() - 1], 2].map(|size| inputs[0].shape_ending_in(size));
     Ok(run(&Kernel::Attention(options), inputs, [&shapes[0], &shapes[1]])?.into_iter().collect())
 }
 
@@ -51,14 +52,20 @@ impl Tensor {
 
     /// It has a rule, but not for the mask.
     pub(crate) fn attention(options: Attention, inputs: &[&Self]) -> Option<Result<Self>> {
-        let constants = inputs.iter().enumerate().map(|(i, &x)| if i < 3 { x.detached() } else { x });
-        let is_fused = can_fuse(&Kernel::Attention(options), &constants.collect::<SmallVec<[_; 4]>>());
+        let constants =
+            inputs.iter().enumerate().map(|(i, &x)| if i < 3 { x.detached() } else { x });
+        let is_fused =
+            can_fuse(&Kernel::Attention(options), &constants.collect::<SmallVec<[_; 4]>>());
         is_fused.then(|| Ok(attend(options, inputs)?.remove(0)))
     }
 
-    pub(crate) fn attention_backward(options: Attention, inputs: &[&Self]) -> Option<Result<[Self; 3]>> {
+    pub(crate) fn attention_backward(
+        options: Attention,
+        inputs: &[&Self],
+    ) -> Option<Result<[Self; 3]>> {
         let kernel = Kernel::AttentionBackward(options);
-        can_fuse(&kernel, inputs).then(|| run(&kernel, inputs, [0, 1, 2].map(|i| inputs[i].shape())))
+        can_fuse(&kernel, inputs)
+            .then(|| run(&kernel, inputs, [0, 1, 2].map(|i| inputs[i].shape())))
     }
 
     pub(crate) fn adam_w(factors: AdamW, inputs: [&Self; 4]) -> Option<Result<[Self; 3]>> {

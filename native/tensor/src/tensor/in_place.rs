@@ -7,7 +7,11 @@ use super::Tensor;
 
 impl Tensor {
     /// Compact, with unspecified elements, none of which may be read before it is written.
-    pub(crate) fn reserved(device: &'static dyn Backend, dtype: DType, shape: &[usize]) -> Result<Self> {
+    pub(crate) fn reserved(
+        device: &'static dyn Backend,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self> {
         Self::allocate(device, dtype, shape)
     }
 

@@ -1,6 +1,8 @@
 //! What a tape notes of one primitive, and which of its tensors the gradient will need.
 
-use tenon_backend::kernel::{Attention, BinaryOp, Decomposition, PoolOp, ReduceOp, Softmax, UnaryOp, Window};
+use tenon_backend::kernel::{
+    Attention, BinaryOp, Decomposition, PoolOp, ReduceOp, Softmax, UnaryOp, Window,
+};
 use tenon_backend::{Backend, Layout, Shape};
 
 /// A shape or a size in here is that of the first input.

@@ -1,6 +1,6 @@
-use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::DType::*;
 use tenon_tensor::Shape;
+use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::ops::vision::{self, ResizeMode};
 use tenon_tensor::ops::{nn, windows};
 

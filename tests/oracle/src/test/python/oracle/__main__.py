@@ -45,7 +45,13 @@ def write_numpy(book: Book) -> None:
 def write_torch(book: Book) -> None:
     from oracle import pytorch
 
-    for writer in [*layers.WRITERS, *attention.WRITERS, *training.WRITERS, *windows.WRITERS, *windows.TORCH_WRITERS]:
+    for writer in [
+        *layers.WRITERS,
+        *attention.WRITERS,
+        *training.WRITERS,
+        *windows.WRITERS,
+        *windows.TORCH_WRITERS,
+    ]:
         writer(book, Draw(f"torch {writer.__name__}"), pytorch)
 
 

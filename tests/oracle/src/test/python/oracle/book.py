@@ -68,7 +68,9 @@ class Book:
     def expect(self, call: Expr, want: Json) -> None:
         self.expect_all(call, [(call, want)])
 
-    def expect_all(self, call: Expr, checks: list[tuple[Expr, Json]], effects: Sequence[Expr] = ()) -> None:
+    def expect_all(
+        self, call: Expr, checks: list[tuple[Expr, Json]], effects: Sequence[Expr] = ()
+    ) -> None:
         """A case of `call`, judged by other steps: parts of its result, or what it filled."""
         wants = [{"of": step, **want} for step, want in checks]
         self._write(call, [call, *effects, *(step for step, _ in checks)], {"checks": wants})

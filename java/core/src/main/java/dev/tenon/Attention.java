@@ -38,7 +38,8 @@ public final class Attention {
   }
 
   /**
-   * As {@link #causal}, for queries that are the last of the keys' positions, as over a cache: the last query sees all keys, and each one before it sees one fewer.
+   * As {@link #causal}, for queries that are the last of the keys' positions, as over a cache: the
+   * last query sees all keys, and each one before it sees one fewer.
    */
   public Attention causalLowerRight() {
     return new Attention(mask, Causal.LOWER_RIGHT, scale);

@@ -43,20 +43,21 @@ final class Draws {
     Draws outer = REPLAYING.get();
     REPLAYING.set(this);
     try {
-    var streams = taken.iterator();
-    return with(
-        counter -> {
-          if (!streams.hasNext()) {
-            throw new IllegalStateException(
-                "checkpoint: the function drew more random tensors the second time than the first");
-          }
-          return streams.next();
-        },
-        block);
-  } finally {
- REPLAYING.set(outer);
-}
-}
+      var streams = taken.iterator();
+      return with(
+          counter -> {
+            if (!streams.hasNext()) {
+              throw new IllegalStateException(
+                  "checkpoint: the function drew more random tensors the second time than the"
+                      + " first");
+            }
+            return streams.next();
+          },
+          block);
+    } finally {
+      REPLAYING.set(outer);
+    }
+  }
 
   private static <T> T with(ToLongFunction<AtomicLong> source, Supplier<T> block) {
     ToLongFunction<AtomicLong> outer = SOURCE.get();

@@ -47,7 +47,8 @@ public final class MutableTensor extends Resource {
   /** Returns a copy of what {@link Tensor#get} would select. */
   public Tensor get(Index... indices) {
     Call call = new Call("get").indices(indices);
-    return Tensor.adopt(alive(call.into((tensors, words) -> MutableNatives.get(id("get"), tensors, words))));
+    return Tensor.adopt(
+        alive(call.into((tensors, words) -> MutableNatives.get(id("get"), tensors, words))));
   }
 
   /** Does NumPy's {@code x[indices] = values}, by the rules of {@link Tensor#set}. */
@@ -59,7 +60,8 @@ public final class MutableTensor extends Resource {
     }
     // The usual call in a loop, without the arrays of the general one.
     try {
-      MutableNatives.setRow(id("set"), Operands.id("set", values), Objects.requireNonNull(only.start));
+      MutableNatives.setRow(
+          id("set"), Operands.id("set", values), Objects.requireNonNull(only.start));
     } finally {
       Reference.reachabilityFence(this);
       Reference.reachabilityFence(values);
@@ -72,10 +74,14 @@ public final class MutableTensor extends Resource {
   }
 
   private void update(String op, Tensor values, Index[] indices, boolean add) {
-    new Call(op).tensor(values).indices(indices).into((tensors, words) -> {
-      MutableNatives.update(id(op), tensors, words, add);
-      return alive(0);
-    });
+    new Call(op)
+        .tensor(values)
+        .indices(indices)
+        .into(
+            (tensors, words) -> {
+              MutableNatives.update(id(op), tensors, words, add);
+              return alive(0);
+            });
   }
 
   /**
@@ -128,11 +134,13 @@ public final class MutableTensor extends Resource {
   }
 
   private long element(String op, DType dtype, long[] index) {
-    return alive(MutableNatives.element(id(op), dtype.code(), Checks.given(index, op, "the index")));
+    return alive(
+        MutableNatives.element(id(op), dtype.code(), Checks.given(index, op, "the index")));
   }
 
   private void setElement(String op, long[] index, Scalar value) {
-    MutableNatives.setElement(id(op), value.dtype.code(), value.bits, Checks.given(index, op, "the index"));
+    MutableNatives.setElement(
+        id(op), value.dtype.code(), value.bits, Checks.given(index, op, "the index"));
     Reference.reachabilityFence(this);
   }
 
@@ -151,7 +159,8 @@ public final class MutableTensor extends Resource {
       throw new IllegalStateException(op + ": the mutable tensor is closed: " + cause);
     } else if (Draws.isReplaying()) {
       throw new IllegalStateException(
-          op + ": the function of a checkpoint can't use a MutableTensor, which may have changed"
+          op
+              + ": the function of a checkpoint can't use a MutableTensor, which may have changed"
               + " since its first run; pass a snapshot as an argument");
     }
     return id;

@@ -124,7 +124,9 @@ public final class Nn {
 
   /**
    * Returns scaled dot-product attention of {@code [.., queries, size]} over keys {@code [.., keys,
-   * size]} and values {@code [.., keys, any]}. The query heads, on axis -3, may be a multiple of the key heads, each of which then serves a run of them. A masked key has no effect, whatever it holds, and a query whose keys are all masked gives zeros.
+   * size]} and values {@code [.., keys, any]}. The query heads, on axis -3, may be a multiple of
+   * the key heads, each of which then serves a run of them. A masked key has no effect, whatever it
+   * holds, and a query whose keys are all masked gives zeros.
    */
   public static Tensor attention(Tensor query, Tensor key, Tensor value, Attention options) {
     Checks.given(options, "attention", "the options");
@@ -132,7 +134,10 @@ public final class Nn {
   }
 
   /**
-   * Returns rotary embedding: pairs of the last axis, turned by the angles whose cosines and sines are given. With {@code n} angles on their last axis, element {@code i} pairs with {@code i + n}, as in Hugging Face's Llama, and elements from {@code 2 * n} on stay. The other axes of the angles broadcast to those of {@code x}.
+   * Returns rotary embedding: pairs of the last axis, turned by the angles whose cosines and sines
+   * are given. With {@code n} angles on their last axis, element {@code i} pairs with {@code i +
+   * n}, as in Hugging Face's Llama, and elements from {@code 2 * n} on stay. The other axes of the
+   * angles broadcast to those of {@code x}.
    */
   public static Tensor rotary(Tensor x, Tensor cos, Tensor sin) {
     return Ops.rotary(x, cos, sin, false);

@@ -139,6 +139,22 @@ final class Ops {
     }
   }
 
+  enum Causal implements Call.Member {
+    NO(0),
+    UPPER_LEFT(1),
+    LOWER_RIGHT(2);
+    private final int code;
+
+    Causal(int code) {
+      this.code = code;
+    }
+
+    @Override
+    public int code() {
+      return code;
+    }
+  }
+
   enum Reduction implements Call.Member {
     MEAN(0),
     SUM(1),
@@ -637,16 +653,20 @@ final class Ops {
       Tensor key,
       Tensor value,
       @Nullable Tensor mask,
-      boolean causal,
+      Causal causal,
       @Nullable Double scale) {
     return new Call(101)
         .tensor(query)
         .tensor(key)
         .tensor(value)
         .optional(mask)
-        .flag(causal)
+        .member(causal)
         .optionalReal(scale)
         .run();
+  }
+
+  static Tensor rotary(Tensor x, Tensor cos, Tensor sin, boolean interleaved) {
+    return new Call(122).tensor(x).tensor(cos).tensor(sin).flag(interleaved).run();
   }
 
   static Tensor conv1d(

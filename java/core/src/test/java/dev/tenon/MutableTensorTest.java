@@ -33,7 +33,8 @@ class MutableTensorTest {
             snapshots.add(cache.snapshot());
           }
           // The buffers of all doublings, and no other.
-          assertThat(Tenon.memory().bytesHeld() - before).isLessThanOrEqualTo(2L * 2048 * 3 * 64 * 4);
+          assertThat(Tenon.memory().bytesHeld() - before)
+              .isLessThanOrEqualTo(2L * 2048 * 3 * 64 * 4);
           assertThat(snapshots.get(1500).max().longValue()).isEqualTo(1500);
         });
   }
@@ -53,14 +54,16 @@ class MutableTensorTest {
           m.set(one, Index.at(1));
           m.set(one, Index.at(2));
           assertThat(Tenon.memory().bytesHeld() - before).isEqualTo(1_001_000);
-          assertThat(List.of(row, snapshot, m.snapshot()).stream().map(x -> x.sum().longValue())).containsExactly(0L, 1000L, 3000L);
+          assertThat(List.of(row, snapshot, m.snapshot()).stream().map(x -> x.sum().longValue()))
+              .containsExactly(0L, 1000L, 3000L);
         });
   }
 
   @Test
   void manySmallChangesOfALargeTensorCostWhatTheyChange() {
     // With a copy for each, this would write 10 TB.
-    try (MutableTensor m = Scope.call(() -> Tensor.zeros(DType.FLOAT16, 5000, 10_000).mutableCopy())) {
+    try (MutableTensor m =
+        Scope.call(() -> Tensor.zeros(DType.FLOAT16, 5000, 10_000).mutableCopy())) {
       Tensor one = Tensor.scalar(1);
       for (int i = 0; i < 50_000; i++) {
         Index twice = Index.of(Tensor.of(new int[] {i % 5000, i % 5000}));
@@ -76,7 +79,12 @@ class MutableTensorTest {
     MutableTensor log = Tensor.zeros(INT32, 0, 300).mutableCopy();
     MutableTensor totals = Tensor.zeros(INT32, 3000).mutableCopy();
     IntStream.range(0, 4)
-        .mapToObj(thread -> CompletableFuture.runAsync(() -> IntStream.range(0, 300).forEach(i -> Scope.run(() -> race(log, totals, i))), task -> new Thread(task).start()))
+        .mapToObj(
+            thread ->
+                CompletableFuture.runAsync(
+                    () ->
+                        IntStream.range(0, 300).forEach(i -> Scope.run(() -> race(log, totals, i))),
+                    task -> new Thread(task).start()))
         .collect(Collectors.toList())
         .forEach(CompletableFuture::join);
     assertThat(log.snapshot().sum().longValue()).isEqualTo(4L * 300 * (299 * 150));
@@ -103,9 +111,18 @@ class MutableTensorTest {
         };
     assertThat(Grad.grad(changing, at).doubleValue()).isEqualTo(3);
 
-    for (Consumer<Tensor> use : List.<Consumer<Tensor>>of(m::set, m::scatterAdd, x -> m.append(x, 0), Tensor::mutableCopy)) {
+    for (Consumer<Tensor> use :
+        List.<Consumer<Tensor>>of(
+            m::set, m::scatterAdd, x -> m.append(x, 0), Tensor::mutableCopy)) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> Grad.grad(x -> { use.accept(x); return x; }, at))
+          .isThrownBy(
+              () ->
+                  Grad.grad(
+                      x -> {
+                        use.accept(x);
+                        return x;
+                      },
+                      at))
           .withMessageContaining("a MutableTensor has no gradient");
     }
     assertThatIllegalStateException()
@@ -124,14 +141,24 @@ class MutableTensorTest {
               return escaped.get(0).snapshot();
             });
     assertThat(snapshot.toFloatArray()).containsExactly(1, 1);
-    assertThatIllegalStateException().isThrownBy(escaped.get(0)::snapshot).withMessage("snapshot: the mutable tensor is closed: its scope freed it");
+    assertThatIllegalStateException()
+        .isThrownBy(escaped.get(0)::snapshot)
+        .withMessage("snapshot: the mutable tensor is closed: its scope freed it");
   }
 
   @Test
   void aMistakeIsNamed() {
     MutableTensor m = Tensor.zeros(INT8, 2, 3).mutableCopy();
-    assertThatIllegalArgumentException().isThrownBy(() -> m.append(Tensor.zeros(INT8, 2), 0)).withMessage("append(int8[2, 3], int8[2]): the values must have the sizes [3] on the axes other than 0");
-    assertThatIllegalArgumentException().isThrownBy(() -> m.setLong(new long[2], 200)).withMessageContaining("200 is out of range for int8");
-    assertThatIllegalArgumentException().isThrownBy(() -> m.set(null, Index.at(0))).withMessage("set: a tensor is null");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> m.append(Tensor.zeros(INT8, 2), 0))
+        .withMessage(
+            "append(int8[2, 3], int8[2]): the values must have the sizes [3] on the axes other than"
+                + " 0");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> m.setLong(new long[2], 200))
+        .withMessageContaining("200 is out of range for int8");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> m.set(null, Index.at(0)))
+        .withMessage("set: a tensor is null");
   }
 }

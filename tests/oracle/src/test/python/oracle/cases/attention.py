@@ -19,7 +19,9 @@ SIZES += [(64, 64, 16, 16), (65, 193, 33, 80), (130, 70, 8, 24)]
 
 
 def caches(book: Book, draw: Draw, nn: ModuleType) -> None:
-    for sizes, (heads, groups), dtype in itertools.product(SIZES, [(6, 2), (2, 1), (1, 1)], WORKING):
+    for sizes, (heads, groups), dtype in itertools.product(
+        SIZES, [(6, 2), (2, 1), (1, 1)], WORKING
+    ):
         queries, keys, size, width = sizes
         batch = draw.pick([(), (2,)])
         query = draw.tensor(dtype, (*batch, heads, queries, size))
@@ -50,7 +52,11 @@ def caches(book: Book, draw: Draw, nn: ModuleType) -> None:
 def turned(x: Array, angles: Array, interleaved: bool) -> Array:
     """Each pair is a complex number."""
     n = angles.shape[-1]
-    real, imaginary = (np.s_[..., : 2 * n : 2], np.s_[..., 1 : 2 * n : 2]) if interleaved else (np.s_[..., :n], np.s_[..., n : 2 * n])
+    real, imaginary = (
+        (np.s_[..., : 2 * n : 2], np.s_[..., 1 : 2 * n : 2])
+        if interleaved
+        else (np.s_[..., :n], np.s_[..., n : 2 * n])
+    )
     pairs, result = (x[real] + 1j * x[imaginary]) * np.exp(1j * angles), x.copy()
     result[real], result[imaginary] = pairs.real, pairs.imag
     return result
@@ -58,8 +64,16 @@ def turned(x: Array, angles: Array, interleaved: bool) -> Array:
 
 def rotary(book: Book, draw: Draw, nn: ModuleType) -> None:
     tolerance = Tolerance("dot", lambda: 10)
-    shapes = [((8,), (4,)), ((2, 3, 5, 64), (5, 32)), ((5, 3, 9), (5, 1, 3)), ((0, 4), (2,)), ((3, 4), (0,))]
-    for dtype, (shape, turns), op in itertools.product(FLOATS, shapes, ["rotary", "rotaryInterleaved"]):
+    shapes = [
+        ((8,), (4,)),
+        ((2, 3, 5, 64), (5, 32)),
+        ((5, 3, 9), (5, 1, 3)),
+        ((0, 4), (2,)),
+        ((3, 4), (0,)),
+    ]
+    for dtype, (shape, turns), op in itertools.product(
+        FLOATS, shapes, ["rotary", "rotaryInterleaved"]
+    ):
         x, angles = draw.tensor(dtype, shape), draw.rng.uniform(-9, 9, turns)
         call = getattr(Nn, op)(x, draw.given(np.cos(angles)), draw.given(np.sin(angles)))
         wanted = turned(x.array.astype(np.float64), angles, op != "rotary")

@@ -68,9 +68,13 @@ class Life:
         values = self.fitting(shape if self.draw.chance() else self.draw.broadcastable(shape))
         java = list(map(java_index, items))
         if not add:
-            self.change(self.mutable.set(values, java), lambda a: a.__setitem__(index, values.array))
+            self.change(
+                self.mutable.set(values, java), lambda a: a.__setitem__(index, values.array)
+            )
         elif self.array.max(initial=0) < 8 and values.array.max(initial=0) < 8:
-            self.change(self.mutable.scatterAdd(values, java), lambda a: np.add.at(a, index, values.array))
+            self.change(
+                self.mutable.scatterAdd(values, java), lambda a: np.add.at(a, index, values.array)
+            )
 
     def append(self) -> None:
         if self.array.ndim and self.array.size < 2000:
@@ -95,7 +99,11 @@ class Life:
             self.checks.append((self.mutable.getDouble(index), exactly(float(old))))
             self.checks.append((self.mutable.getLong(index), exactly(np.int64(old))))
             as_long = self.draw.chance()
-            call = self.mutable.setLong(index, 2) if as_long else self.mutable.setDouble(index, primitive("double", 2.0))
+            call = (
+                self.mutable.setLong(index, 2)
+                if as_long
+                else self.mutable.setDouble(index, primitive("double", 2.0))
+            )
             self.change(call, lambda a: a.__setitem__(tuple(index), 2))
 
     def snapshot(self) -> None:

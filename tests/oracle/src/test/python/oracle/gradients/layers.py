@@ -121,7 +121,10 @@ def caches(judge: Judge, draw: Draw) -> None:
     for dtype, (queries, keys, size), hides in itertools.product(DTYPES[1:3], sizes, [False, True]):
         q = draw.given(draw.plain(dtype, (4, queries, size)) / 4)
         k, v = (draw.plain(dtype, (2, keys, size)) for _ in range(2))
-        hidden, options = draw.rng.random(keys) < 0.3 * hides, Attention.defaults().causalLowerRight()
+        hidden, options = (
+            draw.rng.random(keys) < 0.3 * hides,
+            Attention.defaults().causalLowerRight(),
+        )
         k[:, hidden], v[:, hidden] = np.nan, np.inf
         given = q, draw.given(k), draw.given(v)
         call = Nn.attention(*given, options.mask(draw.given(~hidden)) if hides else options)

@@ -54,21 +54,38 @@ public final class Generate {
 
   /** Runs the program; {@code --help} lists its arguments. */
   public static void main(String[] args) {
-    Set<String> options = Set.of("--prompt", "--tokens", "--temperature", "--seed", "--device", "--dtype", "--ids", "--json");
+    Set<String> options =
+        Set.of(
+            "--prompt",
+            "--tokens",
+            "--temperature",
+            "--seed",
+            "--device",
+            "--dtype",
+            "--ids",
+            "--json");
     CommandLine.run(USAGE, 1, options, args, Generate::run);
   }
 
   private static void run(CommandLine arguments) throws IOException {
     Path folder = arguments.path(0);
-    String ids = arguments.matching("--ids", "[0-9]{1,9}+(,[0-9]{1,9}+)*+", "ids between commas", "");
+    String ids =
+        arguments.matching("--ids", "[0-9]{1,9}+(,[0-9]{1,9}+)*+", "ids between commas", "");
     if (!ids.isEmpty() && arguments.has("--prompt")) {
       throw new CommandLine.UsageException("give --prompt or --ids, but not both");
     }
     String dtype = arguments.matching("--dtype", "float32|float16|bfloat16", "a float type", "");
-    String temperature = arguments.matching("--temperature", "[0-9]*\\.?[0-9]+", "a number", ids.isEmpty() ? "0.7" : "0");
+    String temperature =
+        arguments.matching(
+            "--temperature", "[0-9]*\\.?[0-9]+", "a number", ids.isEmpty() ? "0.7" : "0");
     int wanted = arguments.count("--tokens", 128);
-    Llama model = new Llama(folder, arguments.device(), dtype.isEmpty() ? null : DType.valueOf(dtype.toUpperCase(Locale.ROOT)));
-    Generate generator = new Generate(model, Double.parseDouble(temperature), arguments.count("--seed", 0));
+    Llama model =
+        new Llama(
+            folder,
+            arguments.device(),
+            dtype.isEmpty() ? null : DType.valueOf(dtype.toUpperCase(Locale.ROOT)));
+    Generate generator =
+        new Generate(model, Double.parseDouble(temperature), arguments.count("--seed", 0));
 
     if (!ids.isEmpty()) {
       int[] prompt = Arrays.stream(ids.split(",", -1)).mapToInt(Integer::parseInt).toArray();
@@ -80,7 +97,10 @@ public final class Generate {
       return;
     }
     Tokenizer tokenizer = Tokenizer.read(folder);
-    int[] prompt = tokenizer.encode(arguments.matching("--prompt", "(?s).*", "text", "Once upon a time")).ids();
+    int[] prompt =
+        tokenizer
+            .encode(arguments.matching("--prompt", "(?s).*", "text", "Once upon a time"))
+            .ids();
     Set<Integer> ends = ends(Config.read(folder));
     if (arguments.has("--json")) {
       generator.printJson(prompt, wanted, ends);

@@ -43,7 +43,8 @@ public final class Llama {
     longest = config.count("max_position_embeddings");
     heads = config.count("num_attention_heads");
     keyHeads = config.has("num_key_value_heads") ? config.count("num_key_value_heads") : heads;
-    headSize = config.has("head_dim") ? config.count("head_dim") : config.count("hidden_size") / heads;
+    headSize =
+        config.has("head_dim") ? config.count("head_dim") : config.count("hidden_size") / heads;
     frequencies = frequencies(config, headSize).to(device);
 
     this.dtype = dtype;
@@ -69,8 +70,10 @@ public final class Llama {
     }
     // Llama 3 slows the pairs that make few turns in its original context.
     double low = config.number(rope + "low_freq_factor");
-    Tensor turns = plain.multiply(config.number(rope + "original_max_position_embeddings") / Math.PI / 2);
-    Tensor kept = turns.subtract(low).divide(config.number(rope + "high_freq_factor") - low).clip(0.0, 1.0);
+    Tensor turns =
+        plain.multiply(config.number(rope + "original_max_position_embeddings") / Math.PI / 2);
+    Tensor kept =
+        turns.subtract(low).divide(config.number(rope + "high_freq_factor") - low).clip(0.0, 1.0);
     Tensor slowed = plain.divide(config.number(rope + "factor"));
     return slowed.add(plain.subtract(slowed).multiply(kept)).astype(FLOAT32);
   }
@@ -83,7 +86,8 @@ public final class Llama {
           for (String module : modules) {
             parts.add(weights.take(module + ".weight"));
             if (weights.has(module + ".bias")) {
-              throw new IOException("the model has " + module + ".bias, and this program reads none");
+              throw new IOException(
+                  "the model has " + module + ".bias, and this program reads none");
             }
           }
           Tensor whole = parts.size() == 1 ? parts.get(0) : Tensor.concat(parts, 0);
@@ -149,7 +153,8 @@ public final class Llama {
 
     Layer(String at, Device device) throws IOException {
       attentionNorm = weights.get(at + "input_layernorm.weight");
-      queryKeyValue = matrix(at + "self_attn.q_proj", at + "self_attn.k_proj", at + "self_attn.v_proj");
+      queryKeyValue =
+          matrix(at + "self_attn.q_proj", at + "self_attn.k_proj", at + "self_attn.v_proj");
       output = matrix(at + "self_attn.o_proj");
       mlpNorm = weights.get(at + "post_attention_layernorm.weight");
       gateUp = matrix(at + "mlp.gate_proj", at + "mlp.up_proj");
@@ -162,11 +167,18 @@ public final class Llama {
     Tensor apply(Tensor x, Tensor cos, Tensor sin) {
       long tokens = x.size(0);
       int turning = heads + keyHeads;
-      Tensor all = Nn.linear(Nn.rmsNorm(x, attentionNorm, epsilon), queryKeyValue).reshape(tokens, turning + keyHeads, headSize);
+      Tensor all =
+          Nn.linear(Nn.rmsNorm(x, attentionNorm, epsilon), queryKeyValue)
+              .reshape(tokens, turning + keyHeads, headSize);
       Tensor turned = Nn.rotary(all.slice(1, 0, turning), cos, sin).moveaxis(0, 1);
       keys.append(turned.slice(0, heads, turning), 1);
       values.append(all.slice(1, turning, turning + keyHeads).moveaxis(0, 1), 1);
-      Tensor mixed = Nn.attention(turned.slice(0, 0, heads), keys.snapshot(), values.snapshot(), Attention.defaults().causalLowerRight());
+      Tensor mixed =
+          Nn.attention(
+              turned.slice(0, 0, heads),
+              keys.snapshot(),
+              values.snapshot(),
+              Attention.defaults().causalLowerRight());
       Tensor y = x.add(Nn.linear(mixed.moveaxis(0, 1).reshape(tokens, -1), output));
 
       List<Tensor> halves = Nn.linear(Nn.rmsNorm(y, mlpNorm, epsilon), gateUp).split(2, 1);

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.Attention;
 import dev.tenon.Conv;
-import dev.tenon.MutableTensor;
 import dev.tenon.DType;
 import dev.tenon.Device;
 import dev.tenon.Index;
 import dev.tenon.Linalg;
+import dev.tenon.MutableTensor;
 import dev.tenon.Nn;
 import dev.tenon.Optimizer;
 import dev.tenon.Padding;
@@ -70,7 +70,8 @@ final class TenonOps {
       case "train":
         return new TrainingStep(variant, x)::run;
       case "attention":
-        Attention options = variant.isEmpty() ? Attention.defaults() : Attention.defaults().causal();
+        Attention options =
+            variant.isEmpty() ? Attention.defaults() : Attention.defaults().causal();
         return () -> Nn.attention(a, b, x[2], options);
       case "replaceRows":
         MutableTensor table = a.mutableCopy();
@@ -81,13 +82,15 @@ final class TenonOps {
           return table.get(Index.at(-1));
         };
       case "appendRows":
-        return () -> Scope.call(() -> {
-          MutableTensor rows = Tensor.zeros(dtype, 0, shape[0]).mutableCopy();
-          for (int row = 0; row < request.numbers[0]; row++) {
-            rows.append(a, 0);
-          }
-          return rows.snapshot();
-        });
+        return () ->
+            Scope.call(
+                () -> {
+                  MutableTensor rows = Tensor.zeros(dtype, 0, shape[0]).mutableCopy();
+                  for (int row = 0; row < request.numbers[0]; row++) {
+                    rows.append(a, 0);
+                  }
+                  return rows.snapshot();
+                });
       case "nearest":
         DType sums = dtype.isFloating() ? DType.FLOAT32 : DType.INT32;
         return () -> Scope.call(() -> a.matmul(b, sums).topK(axis));

@@ -26,7 +26,9 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("full")
 class GenerateTest {
   private static final String CHAT =
-      "<|im_start|>user\nWhat is the capital of France? Answer in a sentence.<|im_end|>\n<|im_start|>assistant\n";
+      "<|im_start|>user\n"
+          + "What is the capital of France? Answer in a sentence.<|im_end|>\n"
+          + "<|im_start|>assistant\n";
 
   @TempDir Path folder;
 
@@ -46,8 +48,10 @@ class GenerateTest {
     assertThat(model.resolve("model.safetensors.index.json")).exists();
     agrees(model, IntStream.range(0, 600).map(i -> i * i % 300).toArray());
 
-    assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1,300"))).contains("300 is out of range");
-    assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1", "--tokens", 1024))).contains("takes 1024 in all");
+    assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1,300")))
+        .contains("300 is out of range");
+    assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1", "--tokens", 1024)))
+        .contains("takes 1024 in all");
   }
 
   @Test
@@ -55,7 +59,9 @@ class GenerateTest {
     String greedy = generated("--temperature", 0, "--dtype", "float16");
     assertThat(greedy).endsWith("The capital of France is Paris.\n");
     String sampled = generated("--temperature", 5, "--tokens", 12);
-    assertThat(sampled).isNotEqualTo(greedy).isEqualTo(generated("--temperature", 5, "--tokens", 12));
+    assertThat(sampled)
+        .isNotEqualTo(greedy)
+        .isEqualTo(generated("--temperature", 5, "--tokens", 12));
     assertThat(generated("--temperature", 5, "--tokens", 12, "--seed", 1)).isNotEqualTo(sampled);
   }
 
@@ -71,7 +77,10 @@ class GenerateTest {
     Map<String, Tensor> wanted = Npz.read(folder.resolve("wanted.npz"));
     int[] tokens = wanted.get("ids").toIntArray();
 
-    String out = Examples.run("Generate", model, "--ids", ids, "--tokens", 40, "--json").expectSuccess().out();
+    String out =
+        Examples.run("Generate", model, "--ids", ids, "--tokens", 40, "--json")
+            .expectSuccess()
+            .out();
     JsonObject json = JsonParser.parseString(out).getAsJsonObject();
     assertThat(json.keySet()).containsExactly("ids", "promptTokensPerSecond", "tokensPerSecond");
     assertThat(json.get("ids")).isEqualTo(JsonParser.parseString(Arrays.toString(tokens)));
@@ -82,7 +91,8 @@ class GenerateTest {
           double worst = 0;
           for (int i = 0; i < tokens.length; i++) {
             Tensor logits = i == 0 ? llama.read(prompt) : llama.read(tokens[i - 1]);
-            worst = Math.max(worst, Examples.distance(logits, wanted.get("logits").get(Index.at(i))));
+            worst =
+                Math.max(worst, Examples.distance(logits, wanted.get("logits").get(Index.at(i))));
           }
           System.out.println(model.getFileName() + ": the logits differ by " + worst);
           assertThat(worst).isLessThan(1e-3);
