@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from model_cache import MINILM, RESNET
 
 from .cases import Case, Input, Row
+from .half_rows import HALF_ROWS
 
 Shape = tuple[int, ...]
 
@@ -122,6 +123,7 @@ ROWS = (
     Row("select", "take, sort, topK", 1, tuple(selections())),
     Row("minilm", "MiniLM", 1.2, tuple(encoders())),
     Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
+    *HALF_ROWS,
 )
 MEAN_TARGET = 1.4
 TWO_THREADS_TARGET = 1.7

@@ -13,9 +13,9 @@ const BLOCK_BYTES: usize = 256 << 10;
 /// Streaming is fastest with few rows at a time, but each stretch adds a rounding to the result.
 const MOST_STRETCHES: usize = 512;
 const LEAST_STRETCH: usize = 8;
-/// While `b` streams, the rows of the result must stay in the first-level cache.
-const WIDEST_STREAMED: usize = 2048;
-/// A product of fewer rows takes as long as one of this many: it waits for `b` to be read.
+/// While `b` streams, a row of the result must stay in the first-level cache.
+const WIDEST_STREAMED: usize = 4096;
+/// A product of fewer rows takes as long as one of this many: it waits for `b` to come from memory.
 const LEAST_ROWS: usize = 8;
 /// The bytes that are multiplied and added in one unit of work, as [`threads`] counts it.
 const BYTES_PER_WORK: usize = 16;

@@ -33,6 +33,8 @@ pub unsafe fn tile<V: Load<B>, B, const R: usize, const W: usize, const STREAMS:
     tile: &Tile<V::Lane>,
 ) {
     let (mut first_b, mut start, mut c) = (tile.b.0.cast::<B>(), tile.start.0, tile.c.0);
+    // Memory is fastest when asked for in order, so the next rows of `b` are fetched one by one.
+    let (mut next_row, mut fetched) = (first_b.wrapping_offset(tile.depth as isize * tile.b.1), 0);
     for number in 0..tile.count {
         // SAFETY: every access is within the `R` rows, `W` vectors and depth that the caller vouches for.
         unsafe {
@@ -48,9 +50,13 @@ pub unsafe fn tile<V: Load<B>, B, const R: usize, const W: usize, const STREAMS:
             // Not unrolled: the compiler would load for several steps at once, and spill the sums.
             for k in 0..tile.depth {
                 if STREAMS {
-                    let later = b.wrapping_offset(tile.depth as isize * tile.b.1);
+                    let later = next_row.wrapping_add(fetched * W * V::LANES);
                     for line in 0..(W * V::LANES * size_of::<B>()).div_ceil(64) {
                         prefetch(later.wrapping_byte_add(64 * line));
+                    }
+                    fetched += 1;
+                    if fetched == tile.count {
+                        (next_row, fetched) = (next_row.wrapping_offset(tile.b.1), 0);
                     }
                 } else {
                     prefetch(later.wrapping_add(k));
