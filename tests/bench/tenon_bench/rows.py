@@ -170,7 +170,6 @@ MEAN_ROWS = (
     Row("select", "take, sort, topK", 1, tuple(selections())),
     Row("minilm", "MiniLM", 1.2, tuple(encoders())),
     Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
-    *HALF_ROWS,
 )
 ROWS = (
     *MEAN_ROWS,
