@@ -100,8 +100,11 @@ public final class MutableTensor extends Resource {
 
   /** Keeps the first {@code size} positions of an axis. The room stays, for later appends. */
   public void truncate(int axis, long size) {
-    MutableNatives.truncate(id("truncate"), axis, size);
-    Reference.reachabilityFence(this);
+    try {
+      MutableNatives.truncate(id("truncate"), axis, size);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /** Returns one element, given a position on each axis. */
@@ -139,9 +142,12 @@ public final class MutableTensor extends Resource {
   }
 
   private void setElement(String op, long[] index, Scalar value) {
-    MutableNatives.setElement(
-        id(op), value.dtype.code(), value.bits, Checks.given(index, op, "the index"));
-    Reference.reachabilityFence(this);
+    try {
+      MutableNatives.setElement(
+          id(op), value.dtype.code(), value.bits, Checks.given(index, op, "the index"));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   private long[] facts(String op) {
@@ -168,7 +174,10 @@ public final class MutableTensor extends Resource {
 
   /** Passes on the result of a native call, and keeps this from being collected before. */
   private long alive(long result) {
-    Reference.reachabilityFence(this);
-    return result;
+    try {
+      return result;
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 }

@@ -165,13 +165,6 @@ final class TenonOps {
         return () -> a.set(b, Index.of(x[2]));
       case "scatterAdd":
         return () -> a.scatterAdd(b, Index.of(x[2]));
-      case "nearest":
-        DType sums = dtype == DType.INT8 ? DType.INT32 : DType.FLOAT32;
-        return () -> {
-          try (Tensor scores = a.matmul(b, sums)) {
-            return scores.topK((int) request.numbers[0]);
-          }
-        };
       case "tensordot":
         return () -> a.tensordot(b, new int[] {0}, new int[] {1});
       case "tensordotLast":
