@@ -8,13 +8,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from . import generation, machine, serving, sweep
+from . import footprint, generation, machine, serving, sweep
 from .rows import ROWS
 from .table import Table
 from .workers import ROOT, TITLES, RefusedError, Workers, startup
 
-NAMES = [*(row.name for row in ROWS), "threads", "startup", "serving", "generate", "ceilings"]
-SLOW = ("startup", "serving", "generate")
+SLOW = ("startup", "footprint", "serving", "generate")
+NAMES = [*(row.name for row in ROWS), "threads", *SLOW, "ceilings"]
 PEERS = [name for name in TITLES if name != "tenon"]
 
 
@@ -72,6 +72,8 @@ def run_table(options: Namespace, workers: Workers) -> bool:
     table.summarise()
     if "startup" in options.rows and not options.case:
         print("  " + startup(options))
+    if "footprint" in options.rows and not options.case:
+        footprint.run(options)
     serving_agrees = not options.serves or serving.run(options)
     generates = "generate" in options.rows and not options.case
     generation_agrees = not generates or generation.run(options)

@@ -109,9 +109,8 @@ class Table:
                 print(f"  {row.title:<34}{verdict(mean, row.target):<26}{least}")
         whole = not self.options.case and {"numpy", "torch"} <= set(self.options.peers)
         if whole and len(means) == len(MEAN_ROWS):
-            print(
-                f"  {'geometric mean, small to resnet':<34}{verdict(geometric_mean(means), MEAN_TARGET)}"
-            )
+            title = "geometric mean, small to resnet"
+            print(f"  {title:<34}{verdict(geometric_mean(means), MEAN_TARGET)}")
 
         others = [
             (f"{result.case.name} against {TITLES[peer]}", speed, target)

@@ -12,7 +12,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 
 def tiny(folder: str) -> None:
-    """With what SmolLM2 lacks: a head of its own, a head size of its own, and Llama 3's rotation."""
+    """With what SmolLM2 lacks: a head and a head size of its own, and Llama 3's rotation."""
     torch.manual_seed(1)
     rotation = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0}
     rotation |= {"low_freq_factor": 1.0, "high_freq_factor": 4.0}

@@ -1,4 +1,4 @@
-"""Attention across the edges of its blocks, with grouped heads and hidden keys; rotary embedding."""
+"""Attention across its blocks' edges, with grouped heads and hidden keys; rotary embedding."""
 
 import itertools
 from types import ModuleType

@@ -1,4 +1,4 @@
-"""Losses with their options, and the layers of training. `nn` is the module formulas, or pytorch."""
+"""Losses with their options, and the layers of training. `nn` is formulas, or pytorch."""
 
 import itertools
 from functools import partial

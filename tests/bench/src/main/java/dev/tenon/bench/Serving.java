@@ -5,9 +5,7 @@ import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.embedding.EmbeddingModel;
 import dev.tenon.Device;
 import dev.tenon.models.Embedder;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -41,7 +39,8 @@ public final class Serving {
             : LangChain4j.model();
     float[] vector = model.embed(List.of(SHORT))[0];
     long now = System.currentTimeMillis();
-    Map<String, Object> answer = new HashMap<>(Map.of("resident", resident(), "vector", vector));
+    Map<String, Object> answer =
+        new HashMap<>(Map.of("resident", Footprint.resident(), "vector", vector));
     answer.put("first", now - ManagementFactory.getRuntimeMXBean().getStartTime());
 
     double amount = Double.parseDouble(arguments[3]);
@@ -90,7 +89,7 @@ public final class Serving {
             model.embed(List.of("Order " + number + CLAUSE.repeat(number % 50 == 0 ? 9 : 0)));
             return number < stop;
           });
-      sizes.add(resident());
+      sizes.add(Footprint.resident());
     }
     return sizes;
   }
@@ -113,16 +112,6 @@ public final class Serving {
     } finally {
       pool.shutdown();
     }
-  }
-
-  /** In MiB, or 0 where the system is not Linux. */
-  private static double resident() throws IOException {
-    Path status = Path.of("/proc/self/status");
-    List<String> lines = Files.exists(status) ? Files.readAllLines(status) : List.of();
-    return lines.stream()
-        .filter(line -> line.startsWith("VmRSS"))
-        .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
-        .sum();
   }
 
   /** Apart, so that Tenon's run needs none of its classes. */
