@@ -72,6 +72,11 @@ fn overwrite(target: i64, start: i64, values: i64) -> Result<()> {
         let count = values.len();
         let fits = usize::try_from(start).is_ok_and(|start| start <= len && count <= len - start);
         ensure!(fits, "{count} elements from position {start} don't fit in {len}");
+        ensure!(
+            !values.is_traced(),
+            "a TensorBuilder has no gradient, but this tensor is being differentiated; \
+             use concat, or call stopGradient on it"
+        );
         values.cast(dtype)?.to_host()
     };
     let converted = converted().map_err(|error| in_op(error, "put", [values.describe()]))?;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tenon_tensor::grad::{self, Pass, Record, Recording};
+use tenon_tensor::grad::{self, Pass, Record, Recording, Request};
 use tenon_tensor::{Tensor, invalid};
 
 use crate::failure::{Failure, Result};
@@ -14,7 +14,7 @@ crate::natives! {
     "level" = level(tape: i64) -> i64;
     "traced" = traced(tape: i64) -> Vec<Tensor>;
     "stop" = stop(tape: i64, outputs: Vec<Tensor>) -> Vec<Tensor>;
-    "pass" = pass(tape: i64, cotangents: Vec<Tensor>, is_last: bool, op: String) -> i64;
+    "pass" = pass(tape: i64, given: Vec<i32>, cotangents: Vec<Tensor>, is_last: bool, op: String) -> i64;
     "advance" = advance(pass: i64) -> Vec<i64>;
     "results" = results(pass: i64) -> Vec<Tensor>;
     "answer" = answer(pass: i64, given: Vec<i32>, gradients: Vec<Tensor>) -> ();
@@ -69,8 +69,20 @@ fn stop(id: i64, outputs: Vec<Tensor>) -> Result<Vec<Tensor>> {
     Ok(outputs.iter().map(|y| y.current().clone()).collect())
 }
 
-fn pass(id: i64, cotangents: Vec<Tensor>, is_last: bool, op: String) -> Result<i64> {
-    let tape = tape(id)?;
+/// `given` has a 1 for each place that one of the tensors takes.
+fn placed(given: &[i32], tensors: Vec<Tensor>) -> Vec<Option<Tensor>> {
+    let mut tensors = tensors.into_iter();
+    given.iter().map(|&flag| if flag == 0 { None } else { tensors.next() }).collect()
+}
+
+fn pass(
+    id: i64,
+    given: Vec<i32>,
+    cotangents: Vec<Tensor>,
+    is_last: bool,
+    op: String,
+) -> Result<i64> {
+    let (tape, cotangents) = (tape(id)?, placed(&given, cotangents));
     let record = if is_last { lock(&tape.record).take() } else { lock(&tape.record).clone() };
     let pass = match Arc::try_unwrap(record.ok_or_else(|| invalid!("{op}: nothing was recorded"))?)
     {
@@ -81,27 +93,24 @@ fn pass(id: i64, cotangents: Vec<Tensor>, is_last: bool, op: String) -> Result<i
     handles::insert_object(Mutex::new(Walk { pass, op, results: Vec::new() }))
 }
 
-/// Gives a rule's number and whether each of its inputs wants a gradient; or nothing, at the end.
+/// Gives a rule's number and its request's flags; or at the end -1, and which parameters were reached.
 fn advance(id: i64) -> Result<Vec<i64>> {
     let walk = walk(id)?;
     let Walk { pass, op, results } = &mut *lock(&walk);
-    let Some(request) = pass.advance().map_err(|error| in_op(error, op, []))? else {
-        *results = pass.gradients()?;
-        return Ok(Vec::new());
+    let (rule, flags, tensors) = match pass.advance().map_err(|error| in_op(error, op, []))? {
+        Some(Request { rule, flags, tensors }) => (rule, flags, tensors),
+        None => (-1, pass.reached(), pass.gradients()?),
     };
-    *results = request.tensors;
-    Ok([request.rule].into_iter().chain(request.wanted.into_iter().map(i64::from)).collect())
+    *results = tensors;
+    Ok([rule].into_iter().chain(flags.into_iter().map(i64::from)).collect())
 }
 
 fn results(id: i64) -> Result<Vec<Tensor>> {
     Ok(std::mem::take(&mut lock(&*walk(id)?).results))
 }
 
-/// `given` has a 1 for each input that has a gradient.
 fn answer(id: i64, given: Vec<i32>, gradients: Vec<Tensor>) -> Result<()> {
-    let (walk, mut gradients) = (walk(id)?, gradients.into_iter());
-    let all: Vec<_> =
-        given.iter().map(|&flag| if flag == 0 { None } else { gradients.next() }).collect();
+    let (walk, all) = (walk(id)?, placed(&given, gradients));
     let Walk { pass, op, .. } = &mut *lock(&walk);
     pass.answer(&all).map_err(|error| Failure::from(in_op(error, op, [])))
 }

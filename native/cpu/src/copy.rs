@@ -41,8 +41,9 @@ pub unsafe fn copy_beside(x: &Array, to: &Array) -> Result<bool> {
     let Some(start) = storage::address(to.storage()) else { return Ok(false) };
     with_word!(to.dtype().width(), W => {
         // SAFETY: the storage is this long, aligned for any dtype, and alive while `to` is. The copy
-        // touches only the window's elements, which the caller has to itself. Other threads may hold
-        // slices that span them, but use no value from there.
+        // touches only the window's elements, which the caller has to itself. A kernel on another
+        // thread may hold a slice of all the storage meanwhile. Rust's aliasing rules forbid even
+        // that, but it loads nothing from the window, so no access races with these stores.
         let target = unsafe { SharedSlice::from_raw(start.cast::<W>(), to.storage().size() / size_of::<W>()) };
         typed(x, target, to.layout())?;
     });

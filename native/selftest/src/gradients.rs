@@ -15,7 +15,7 @@ fn gradient(x: &Tensor, function: impl Fn(&Tensor) -> Result<Tensor>) -> Result<
     let (recording, traced) = Recording::start(x.backend().host(), std::slice::from_ref(x))?;
     let y = function(&traced[0])?;
     let cotangent = flip(y.detached(), Axes::ALL)?;
-    let mut pass = recording.stop(&[y])?.into_pass(&[cotangent])?;
+    let mut pass = recording.stop(&[y])?.into_pass(&[Some(cotangent)])?;
     pass.advance()?;
     Ok(pass.gradients()?.remove(0))
 }

@@ -8,7 +8,7 @@ use crate::kernel::BinaryOp;
 use crate::ops::axes::{joined, non_negative, resized, resolve_axis};
 use crate::ops::subscript::{self, Item, Target};
 use crate::ops::{gather, sorting};
-use crate::{Backend, DType, Kind, Layout, Result, Shape, Tensor, ensure, invalid};
+use crate::{Backend, DType, Error, Kind, Layout, Result, Shape, Tensor, ensure, invalid};
 
 pub struct MutableTensor {
     buffer: Tensor,
@@ -95,9 +95,29 @@ impl MutableTensor {
         }
     }
 
+    /// The usual call in a loop, without the views of the general one. Returns false, and does
+    /// nothing, unless `values` are just one position of the first axis, as they are to lie there.
+    #[inline]
+    fn wrote_row(&mut self, position: usize, values: &Tensor) -> bool {
+        let is_row = self.shape[1..] == *values.shape()
+            && self.buffer.shape()[1..] == *values.shape()
+            && values.dtype() == self.dtype();
+        is_row && !values.is_traced() && self.buffer.copy_run(position * values.len(), values)
+    }
+
     /// Sets what `items` select, or adds to it.
     pub fn update(&mut self, items: &[Item], values: &Tensor, add: bool) -> Result<()> {
+        if let ([Item::Integer(position)], false) = (items, add)
+            && self.shape.first().is_some_and(|&size| (*position as usize) < size)
+            && self.wrote_row(*position as usize, values)
+        {
+            return Ok(());
+        }
         let values = subscript::without_leading_ones(self.accepted(values)?)?;
+        // First, since a new buffer may have other strides. A failure after it changes no element.
+        if self.buffer.is_shared() {
+            self.buffer = self.moved(&self.capacity())?;
+        }
         let Target { view, picks, mut values } = Target::new(&self.view(), items, &values)?;
         if values.is_empty() {
             return Ok(());
@@ -108,7 +128,7 @@ impl MutableTensor {
             }
             let window = view.layout().clone();
             drop(view);
-            return self.unshared()?.copy_into(&window, &values);
+            return self.buffer.copy_into(&window, &values);
         };
         // The kernel adds neither booleans nor half types, so those sums are made apart.
         let adds_apart = add && (self.dtype().is_half() || self.dtype().kind() == Kind::Bool);
@@ -121,15 +141,13 @@ impl MutableTensor {
         let indices = positions.reshape(&upright)?.broadcast(values.shape())?.into_owned();
         let window = view.layout().clone();
         drop(view);
-        self.unshared()?.scatter_into(&window, (axis, &indices), &values, add && !adds_apart)
+        self.buffer.scatter_into(&window, (axis, &indices), &values, add && !adds_apart)
     }
 
-    fn unshared(&mut self) -> Result<&mut Tensor> {
-        if self.buffer.is_shared() {
-            self.buffer = self.moved(self.buffer.shape())?;
-        }
-        self.seen.fill(0);
-        Ok(&mut self.buffer)
+    /// That of the buffer, without the room that a cut has left far beyond the elements.
+    fn capacity(&self) -> Shape {
+        let sizes = self.buffer.shape().iter().zip(&self.shape);
+        sizes.map(|(&capacity, &size)| capacity.min(size.saturating_mul(2))).collect()
     }
 
     /// A new buffer with these elements.
@@ -142,6 +160,13 @@ impl MutableTensor {
     /// `values` have this shape on the other axes. Without `axis`, they are one position of it.
     pub fn append(&mut self, values: &Tensor, axis: i64) -> Result<()> {
         let axis = resolve_axis(axis, self.shape.len())?;
+        if axis == 0
+            && self.shape[0] < self.buffer.shape()[0]
+            && self.wrote_row(self.shape[0], values)
+        {
+            self.shape[0] += 1;
+            return Ok(());
+        }
         let others = joined(&self.shape[..axis], &self.shape[axis + 1..]);
         let mut values = self.accepted(values)?;
         if values.shape() == &others[..] {
@@ -170,8 +195,13 @@ impl MutableTensor {
                 && unsafe { self.buffer.copy_beside(window(&self.buffer), &values) }?
         };
         if !is_done {
-            let grown = if end > capacity { end.max(capacity.saturating_mul(2)) } else { capacity };
-            let mut buffer = self.moved(&resized(self.buffer.shape(), axis, grown))?;
+            let with_room = |spare: usize| {
+                self.moved(&resized(&self.capacity(), axis, end.max(start.saturating_add(spare))))
+            };
+            let mut buffer = match with_room(start) {
+                Err(Error::OutOfMemory(_)) => with_room(start / 8),
+                other => other,
+            }?;
             buffer.copy_into(&window(&buffer), &values)?;
             self.buffer = buffer;
             self.seen.fill(0);

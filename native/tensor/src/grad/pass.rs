@@ -22,21 +22,21 @@ pub struct Pass {
 /// Asks the caller to apply a rule of its own, and to give the result to [`Pass::answer`].
 pub struct Request {
     pub rule: i64,
-    /// For each input, whether it needs a gradient.
-    pub wanted: Vec<bool>,
-    /// The inputs, the outputs, and a cotangent for each output.
+    /// For each input, whether it needs a gradient; then for each output, whether it has a cotangent.
+    pub flags: Vec<bool>,
+    /// The inputs, the outputs, and a cotangent or zeros for each output.
     pub tensors: Vec<Tensor>,
 }
 
 impl Record {
     /// A pass that leaves this record as it is, for another.
-    pub fn pass(&self, cotangents: &[Tensor]) -> Result<Pass> {
+    pub fn pass(&self, cotangents: &[Option<Tensor>]) -> Result<Pass> {
         let (log, parameters) = (self.log.try_clone()?, self.parameters.clone());
         Self { log, parameters, outputs: self.outputs.clone() }.into_pass(cotangents)
     }
 
-    /// Takes a cotangent for each output.
-    pub fn into_pass(self, cotangents: &[Tensor]) -> Result<Pass> {
+    /// Takes a cotangent for each output. None is safer than zeros, which an infinite slope spoils.
+    pub fn into_pass(self, cotangents: &[Option<Tensor>]) -> Result<Pass> {
         let (found, wanted) = (cotangents.len(), self.outputs.len());
         ensure!(found == wanted, "needs {wanted} cotangents, not {found}");
         let mut table = self.log.budget.with_capacity(self.log.slots)?;
@@ -44,8 +44,9 @@ impl Record {
         let Self { log, parameters, outputs } = self;
         let mut pass = Pass { log, parameters, cotangents: table, waiting: None };
         for (i, ((slot, form), cotangent)) in outputs.iter().zip(cotangents).enumerate() {
-            let cotangent = form.accept(cotangent, || format!("result {} of {wanted}", i + 1))?;
-            if let Some(slot) = *slot {
+            if let (Some(slot), Some(cotangent)) = (*slot, cotangent) {
+                let cotangent =
+                    form.accept(cotangent, || format!("result {} of {wanted}", i + 1))?;
                 pass.add(slot, Term::Whole(cotangent))?;
             }
         }
@@ -95,6 +96,11 @@ impl Pass {
         Ok(())
     }
 
+    /// Whether any gradient came to each parameter, once [`Self::advance`] has reached the end.
+    pub fn reached(&self) -> Vec<bool> {
+        self.cotangents[..self.parameters.len()].iter().map(Option::is_some).collect()
+    }
+
     /// Those of the parameters, once [`Self::advance`] has reached the end.
     pub fn gradients(&mut self) -> Result<Vec<Tensor>> {
         let gradient = |(form, found): (&Form, &mut Option<Tensor>)| {
@@ -110,6 +116,7 @@ fn request(rule: i64, node: &Node, cotangents: &[Option<Tensor>]) -> Result<Requ
     for (y, cotangent) in node.outputs.iter().zip(cotangents) {
         tensors.push(cotangent.clone().map_or_else(|| y.zeros_like(), Ok)?);
     }
-    let wanted = node.inputs.iter().map(|input| input.slot.is_some()).collect();
-    Ok(Request { rule, wanted, tensors })
+    let wanted = node.inputs.iter().map(|input| input.slot.is_some());
+    let flags = wanted.chain(cotangents.iter().map(Option::is_some)).collect();
+    Ok(Request { rule, flags, tensors })
 }

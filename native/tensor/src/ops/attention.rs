@@ -165,7 +165,14 @@ impl Composed<'_> {
         if let Some(allowed) = self.allowed()? {
             scores = scores.or_number(&allowed, f64::NEG_INFINITY)?;
         }
-        scores.softmax(Softmax::Masked)
+        let weights = scores.softmax(Softmax::Masked)?;
+        if weights.is_traced() { self.visible(weights) } else { Ok(weights) }
+    }
+
+    /// Zero for each hidden key, and likewise in the gradient, where the product with a huge
+    /// hidden value may be infinite.
+    pub fn visible(&self, by_key: Tensor) -> Result<Tensor> {
+        self.allowed()?.map_or(Ok(by_key.clone()), |allowed| by_key.or_number(&allowed, 0.0))
     }
 
     fn result(&self, value: &Tensor) -> Result<Tensor> {

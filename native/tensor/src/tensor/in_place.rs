@@ -25,6 +25,24 @@ impl Tensor {
         self.write(&Kernel::Copy, &[values], Some(window))
     }
 
+    /// Writes a short contiguous run from element `start` of the storage on. Returns false, and does
+    /// nothing, unless both tensors are on the host and this one is not shared.
+    #[inline]
+    pub(crate) fn copy_run(&mut self, start: usize, values: &Self) -> bool {
+        /// A longer run gains from the kernel's threads.
+        const LONGEST: usize = 256 << 10;
+        let start = start * values.dtype().size();
+        let is_run = values.backend().is(self.backend()) && values.layout().is_contiguous();
+        let to = self.output().ok().and_then(|output| output.storage.host_mut()).filter(|_| is_run);
+        match to.map(|to| (to, values.host_bytes())) {
+            Some((to, Ok(from))) if from.len() <= LONGEST => {
+                to[start..][..from.len()].copy_from_slice(from);
+                true
+            }
+            _ => false,
+        }
+    }
+
     /// As [`Self::copy_into`], at `indices` along an axis. No stride of the window is negative.
     pub(crate) fn scatter_into(
         &mut self,

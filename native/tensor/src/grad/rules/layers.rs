@@ -71,9 +71,11 @@ pub fn attention(options: Attention, node: &Node, g: &Tensor) -> Result<Gradient
     let is_masked = mask.is_some() || options.diagonal.is_some();
     let safe = |x: &Tensor| if is_masked { cleaned(x) } else { Ok(x.clone()) };
     let (key, value) = (&safe(key)?, &safe(value)?);
-    let weights = Composed { query, key, mask, options }.weights()?;
-    let of_weights = products::matmul(g, &transposed(value)?)?;
-    let of_scores = (&softmax(Softmax::Masked, &weights, &of_weights)? * options.scale).get()?;
+    let composed = Composed { query, key, mask, options };
+    let weights = composed.weights()?;
+    let of_weights = composed.visible(products::matmul(g, &transposed(value)?)?)?;
+    let of_scores = composed.visible(softmax(Softmax::Masked, &weights, &of_weights)?)?;
+    let of_scores = (&of_scores * options.scale).get()?;
     node.each(|i| match i {
         0 => products::matmul(&of_scores, key),
         1 => products::matmul(&transposed(&of_scores)?, query),

@@ -1428,10 +1428,10 @@
   (^Tensor [x y & more] (ops/fold "matmul" matmul x y more)))
 
 (defn matmul-as
-  "Returns the matrix product, summed in and given as a `dtype` that holds both operands. Use it for
+  "Returns the matrix product, as a `dtype` that holds both operands. Use it for
   :int32 from 8-bit integers, or :float32 from half types, which are read as they are."
   ^Tensor [x y dtype]
-  (ops/on-tensors "matmul-as" matmul x y (args/dtype "matmul-as" dtype)))
+  (ops/on-tensors "matmul-as" matmulAs x y (args/dtype "matmul-as" dtype)))
 
 (defn tensordot
   "Sums products over pairs of axes. The option :axes is how many of the last of `x` and the first

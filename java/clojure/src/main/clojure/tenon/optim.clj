@@ -8,8 +8,9 @@
           (:params state)
           (recur (optim/step optimizer state ((t/grad loss) (:params state) batch)) (inc n))))
 
-  A state is a plain map: the :params, and under :memory what the optimiser remembers, as tensors
-  by name. `tensors` and `resume` save and restore it, and `clip-by-norm` tames a large gradient."
+  A state is a plain map: the :params, the number of :steps, and under :memory what the optimiser
+  remembers, as tensors by name. `step` keeps any other key. `tensors` and `resume` save and restore
+  a state, and `clip-by-norm` tames a large gradient."
   (:require [clojure.string :as str]
             [tenon.core]
             [tenon.internal.args :as args]
@@ -75,12 +76,16 @@
           (instance? List value) (mapcat within (range) value)
           (some? value) [[prefix value]])))
 
+(defn- flattened [op {:keys [params steps memory] :as state}]
+  (when-not (and params (integer? steps) (map? memory))
+    (args/expected op "a state, from start, step or resume" state))
+  (into (assoc memory "steps" (Tensor/scalar (long steps)))
+        (named "parameters" (tree/->java op params))))
+
 (defn tensors
   "Returns all of a state as tensors by name, for `tenon.io` to write and `resume` to take."
   [state]
-  (let [{:keys [params steps memory]} (args/options "tensors" state [:params :steps :memory])]
-    (into (assoc memory "steps" (Tensor/scalar (long (args/integer "tensors" steps))))
-          (named "parameters" (tree/->java "tensors" params)))))
+  (flattened "tensors" state))
 
 (defn resume
   "Returns the state whose `tensors` were `saved`. Training goes on from it bit for bit. `params`
@@ -94,11 +99,11 @@
   "Returns the next state. The `grads` are nested as its :params are."
   [optimizer state grads]
   (let [optimizer (checked "step" optimizer)
-        params (:params (args/options "step" state [:params :steps :memory]))]
-    (as-data "step" params
-             #(.step optimizer
-                     (.resume optimizer (tree/->java "step" params) (tensors state))
-                     (tree/->java "step" grads)))))
+        params (:params state)
+        resumed #(let [saved (flattened "step" state)]
+                   (.resume optimizer (tree/->java "step" params) saved))]
+    (merge state
+           (as-data "step" params #(.step optimizer (resumed) (tree/->java "step" grads))))))
 
 (defn norm
   "Returns the Euclidean norm of all elements of nested `grads`, as :float64."

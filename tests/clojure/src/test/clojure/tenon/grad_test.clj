@@ -35,11 +35,23 @@
         through (t/with-rule (fn [x _] (t/round x)) (fn [[_ k] _ g] [(t/* g k) nil]))]
     (gives ((t/grad #(:y (block % 4.0))) {:w 3.0}) {:w 4.0}
            @runs 2
-           (through 1.2 5.0) 1.0
+           (through (t/tensor 1.2) 5.0) 1.0
            ((t/grad #(through % 5.0)) 1.2) 5.0)))
+
+(def ^:dynamic *factor* 1.0)
+
+(deftest a-checkpoint-sees-plain-arguments-and-bindings-as-they-were
+  (let [block (t/checkpoint (fn [x train? k] (if train? (t/* x 100) (t/* x k *factor*))))
+        x (t/tensor 1.0 {:dtype :float32})]
+    (gives ((t/grad #(binding [*factor* 5.0] (block % false 0.5))) x) 2.5
+           (t/dtype (block x false 0.5)) :float32
+           ((:pullback (t/vjp (fn [x] [x (t/square x)]) 3.0)) [1.0 1.0]) 7.0
+           ((t/grad (fn [[a b]] (t/* a b))) [2.0 (t/tensor 5.0)]) [5.0 2.0])))
 
 (deftest mistakes
   (refuses
+   ((t/grad t/item) 1.0) #"a plain number has no gradient"
+   (optim/step (optim/adam-w) {:params 1.0} 1.0) #"step: needs a state"
    ((t/grad :w) {:w 1}) #"the parameter at w is int64"
    ((t/grad identity) [1.0 2.0]) #"must give one float"
    ((t/grad (fn [x] [x x])) 1.0) #"\{:aux true\}"
@@ -65,8 +77,9 @@
    (weight 1 (optim/sgd {:rate 0.1 :momentum 0.5 :nesterov true})) [0.7]
    (weight 1 (optim/adam-w)) [0.99899]
    (weight 1 (optim/with-rate (optim/adam-w {:epsilon 2 :weight-decay 0}) 0.5)) [0.75]
-   (let [optimizer (optim/adam-w {:betas [0.5 0.75]})]
-     (t/concat (vals (into (sorted-map) (:memory (after 1 optimizer (optim/start optimizer {:w [1.0]})))))))
+   (let [optimizer (optim/adam-w {:betas [0.5 0.75]})
+         state (after 1 optimizer (optim/start optimizer {:w [1.0]}))]
+     (t/concat (vals (into (sorted-map) (:memory state)))))
    [1 1]))
 
 (deftest a-state-resumes-from-its-tensors

@@ -13,8 +13,6 @@ final class Draws {
   private static final ThreadLocal<@Nullable ToLongFunction<AtomicLong>> SOURCE =
       new ThreadLocal<>();
 
-  private static final ThreadLocal<@Nullable Draws> REPLAYING = new ThreadLocal<>();
-
   private final List<Long> taken = new ArrayList<>();
 
   /** Returns the stream for a draw from the source that has this counter. */
@@ -23,9 +21,9 @@ final class Draws {
     return source == null ? counter.getAndIncrement() : source.applyAsLong(counter);
   }
 
-  /** Whether this thread is running a block for the second time. */
-  static boolean isReplaying() {
-    return REPLAYING.get() != null;
+  /** Whether this thread is running such a block, for the first time or again. */
+  static boolean isInBlock() {
+    return SOURCE.get() != null;
   }
 
   <T> T record(Supplier<T> block) {
@@ -40,23 +38,25 @@ final class Draws {
   }
 
   <T> T replay(Supplier<T> block) {
-    Draws outer = REPLAYING.get();
-    REPLAYING.set(this);
-    try {
-      var streams = taken.iterator();
-      return with(
-          counter -> {
-            if (!streams.hasNext()) {
-              throw new IllegalStateException(
-                  "checkpoint: the function drew more random tensors the second time than the"
-                      + " first");
-            }
-            return streams.next();
-          },
-          block);
-    } finally {
-      REPLAYING.set(outer);
+    var streams = taken.iterator();
+    T result =
+        with(
+            counter -> {
+              if (!streams.hasNext()) {
+                throw miscount("more");
+              }
+              return streams.next();
+            },
+            block);
+    if (streams.hasNext()) {
+      throw miscount("fewer");
     }
+    return result;
+  }
+
+  private static IllegalStateException miscount(String how) {
+    return new IllegalStateException(
+        "checkpoint: the function drew " + how + " random tensors the second time than the first");
   }
 
   private static <T> T with(ToLongFunction<AtomicLong> source, Supplier<T> block) {

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Grad.Result<Map<String, Tensor>> step = Grad.valueAndGrad(p -> loss(p, batch), parameters);
  * }</pre>
  *
- * <p>Parameters are one float tensor, or any nesting of {@code List}, {@code Map} and {@code
- * Tensor[]} around such tensors and nulls. Declare them by those types: the function gets new
- * holders, and the gradients come in new ones too. A parameter that isn't used gets zeros.
+ * <p>Parameters are one float tensor or a {@code Tensor[]}, or any nesting of {@code List} and
+ * {@code Map} around those and nulls. Declare them by those types: the function gets new holders,
+ * and the gradients come in new ones too. A parameter that isn't used gets zeros.
  *
  * <p>The function is ordinary code, and may branch, loop, open scopes, use other threads and call
  * {@code Grad} itself. A number that it reads from a tensor is a constant from then on. It runs in
@@ -75,17 +75,16 @@ public final class Grad {
                     to.add(new Tree("vjp", "the function's result", result, outputs));
                     return outputs;
                   });
-          if (tape.hasRules() || Tape.traces(values)) {
-            // A rule, which runs later, may use any tensor that the function made.
-            scope.keepAll();
-          }
-          return new Pullback<>(tape, from, to.get(0), values);
+          // A rule, which runs later, may use any tensor that the function made.
+          List<Object> made = tape.hasRules() ? scope.contents() : List.of();
+          return new Pullback<>(tape, from, to.get(0), values, made);
         });
   }
 
   /**
    * Returns a function that computes as {@code function} does, and has the gradient that {@code
-   * rule} gives. Each tensor that needs a gradient must be among its arguments.
+   * rule} gives. Each tensor that needs a gradient must be among its arguments. All that the
+   * function makes is freed when it returns, but for its result.
    */
   public static <T, R> Function<T, R> withRule(Function<T, R> function, Rule<T, R> rule) {
     Checks.given(function, "withRule", "the function");
@@ -96,7 +95,8 @@ public final class Grad {
   /**
    * Returns a function that saves only its arguments and results for the gradient, and runs again
    * when that is needed. Each tensor that needs a gradient must be among its arguments. A {@link
-   * TensorRandom} that it uses on its own thread gives the same numbers both times.
+   * TensorRandom} that it uses on its own thread gives the same numbers both times. A second result
+   * that differs from the first is an error.
    */
   public static <T, R> Function<T, R> checkpoint(Function<T, R> function) {
     Checks.given(function, "checkpoint", "the function");
@@ -179,15 +179,11 @@ public final class Grad {
                       aux.add(Checks.given(both, op, "the function's result").aux);
                       return List.of(scalar(op, both.loss));
                     });
-            // A rule, of this tape or of one around it, may use any tensor that the function made.
-            boolean isNested = Tape.traces(value);
-            if (!isNested && !tape.hasRules()) {
+            // A rule may use any tensor that the function made.
+            if (!tape.hasRules()) {
               scope.retain(Values.in(List.of(tape, value, aux), null).found());
             }
             List<Tensor> grads = tape.backward(List.of(value.get(0).onesLike()), true);
-            if (isNested) {
-              scope.keepAll();
-            }
             return new ResultWithAux<T, A>(
                 new Result<T>(value.get(0), tree.around(grads), grads), aux.get(0));
           }
@@ -330,8 +326,11 @@ public final class Grad {
     private final Tree parameters;
     private final Tree results;
     private final List<Tensor> values;
+    private final List<Object> made;
 
-    private Pullback(Tape tape, Tree parameters, Tree results, List<Tensor> values) {
+    private Pullback(
+        Tape tape, Tree parameters, Tree results, List<Tensor> values, List<Object> made) {
+      this.made = made;
       this.tape = tape;
       this.parameters = parameters;
       this.results = results;
@@ -345,10 +344,11 @@ public final class Grad {
 
     /**
      * Returns the gradient of the sum of the result times {@code cotangent}, which is nested and
-     * shaped as the result is. It may be called many times.
+     * shaped as the result is. A null in it stands for zeros. It may be called many times.
      */
     public T apply(R cotangent) {
-      List<Tensor> leaves = results.match("vjp", "the cotangent", cotangent);
+      Checks.given(cotangent, "vjp", "the cotangent");
+      List<@Nullable Tensor> leaves = results.matchOrNull("vjp", "the cotangent", cotangent);
       return Scope.call(() -> parameters.around(tape.backward(leaves, false)));
     }
 
@@ -357,11 +357,12 @@ public final class Grad {
     public void close() {
       tape.close();
       values.forEach(Tensor::close);
+      made.forEach(owner -> Scope.handleOf(owner).free());
     }
 
     @Override
     protected Collection<?> members() {
-      return List.of(tape, values);
+      return List.of(tape, values, made);
     }
   }
 }

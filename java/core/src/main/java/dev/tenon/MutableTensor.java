@@ -117,7 +117,10 @@ public final class MutableTensor extends Resource {
     return element("getLong", DType.INT64, index);
   }
 
-  /** Sets one element, given a position on each axis. An integer dtype must hold the value. */
+  /**
+   * Sets one element, given a position on each axis. An integer dtype drops the fraction, and must
+   * hold the rest.
+   */
   public void setDouble(long[] index, double value) {
     setElement("setDouble", index, Scalar.of(value));
   }
@@ -163,11 +166,11 @@ public final class MutableTensor extends Resource {
     if (id == Handle.CLOSED) {
       String cause = handle.wasFreedByScope() ? "its scope freed it" : "close() was called on it";
       throw new IllegalStateException(op + ": the mutable tensor is closed: " + cause);
-    } else if (Draws.isReplaying()) {
+    } else if (Draws.isInBlock()) {
       throw new IllegalStateException(
           op
-              + ": the function of a checkpoint can't use a MutableTensor, which may have changed"
-              + " since its first run; pass a snapshot as an argument");
+              + ": the function of a checkpoint can't use a MutableTensor, since it runs twice;"
+              + " pass a snapshot as an argument");
     }
     return id;
   }

@@ -4,6 +4,7 @@ import dev.tenon.internal.interop.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -118,6 +119,23 @@ public final class Optimizer {
     }
   }
 
+  /** Returns the kind, and each option. */
+  @Override
+  public String toString() {
+    String own =
+        isAdamW
+            ? "betas=" + momentum + "/" + beta2 + ", epsilon=" + epsilon
+            : "momentum=" + momentum + ", nesterov=" + nesterov;
+    return (isAdamW ? "AdamW" : "SGD")
+        + "[rate="
+        + rate
+        + ", "
+        + own
+        + ", weightDecay="
+        + weightDecay
+        + "]";
+  }
+
   /** What is kept for each parameter, by the names that {@link State#tensors} gives. */
   private List<String> kinds() {
     if (isAdamW) {
@@ -130,6 +148,14 @@ public final class Optimizer {
   public <T> State<T> start(T parameters) {
     List<Tensor> leaves = new ArrayList<>();
     Tree tree = Grad.floats("start", "the parameter", parameters, leaves);
+    // Now, and not at the first save, after hours of training.
+    Set<String> names = new HashSet<>();
+    for (int leaf = 0; leaf < tree.size(); leaf++) {
+      if (!names.add(tree.path(leaf))) {
+        throw new IllegalArgumentException(
+            "start: two parameters have the name " + tree.path(leaf));
+      }
+    }
     return Scope.call(
         () -> {
           List<List<Tensor>> rows = new ArrayList<>();
@@ -160,7 +186,8 @@ public final class Optimizer {
           List<List<Tensor>> rows = new ArrayList<>();
           for (List<Tensor> row : state.rows) {
             Tensor g = gradients.get(rows.size());
-            if (!Arrays.equals(g.shape(), Operands.live("step", row.get(0), "the state").shape())) {
+            Operands.live("step", row.get(0), "the state");
+            if (!g.dtype().isFloating()) {
               throw misfit("step", state.tree.describe("the gradient", rows.size()), g, row.get(0));
             }
             rows.add(updated(row, g, state.steps + 1));
@@ -207,7 +234,9 @@ public final class Optimizer {
             throw new IllegalArgumentException(
                 ("resume: " + unused.iterator().next() + " was saved, but these parameters")
                     + " and this optimizer have no place for it");
-          } else if (steps.size() != 1 || steps.longValue() < 0) {
+          } else if (steps.size() != 1
+              || !steps.dtype().isIntegral()
+              || steps.longValue() >>> 53 != 0) {
             throw new IllegalArgumentException("resume: steps must be one count, but is " + steps);
           }
           return new State<T>(tree, kinds(), rows, steps.longValue());
@@ -277,10 +306,7 @@ public final class Optimizer {
       Map<String, Tensor> all = new LinkedHashMap<>();
       for (int leaf = 0; leaf < rows.size(); leaf++) {
         for (int kind = 0; kind < kinds.size(); kind++) {
-          String name = name(kinds.get(kind), tree, leaf);
-          if (all.put(name, rows.get(leaf).get(kind)) != null) {
-            throw new IllegalArgumentException("tensors: two parameters have the name " + name);
-          }
+          all.put(name(kinds.get(kind), tree, leaf), rows.get(leaf).get(kind));
         }
       }
       all.put(STEPS, Tensor.scalar(steps));

@@ -26,11 +26,13 @@ final class RuledCall<T, R> {
     Tape.Rule flat =
         (inputs, wanted, outputs, cotangents) -> {
           Tree results = call.results();
+          List<Tensor> filled = new ArrayList<>();
+          for (Tensor g : cotangents) {
+            filled.add(g != null ? g : outputs.get(filled.size()).zerosLike());
+          }
           T gradient =
               rule.apply(
-                  call.arguments.around(inputs),
-                  results.around(outputs),
-                  results.around(cotangents));
+                  call.arguments.around(inputs), results.around(outputs), results.around(filled));
           Checks.given(gradient, call.op, "the rule's result");
           return call.arguments.matchOrNull(call.op, "the rule's result", gradient);
         };
@@ -48,7 +50,7 @@ final class RuledCall<T, R> {
             leaves,
             inputs -> draws.record(() -> call.forward(inputs)),
             (inputs, wanted, saved, cotangents) ->
-                call.recompute(draws, inputs, wanted, cotangents));
+                call.recompute(draws, inputs, wanted, saved, cotangents));
     return call.results().around(outputs);
   }
 
@@ -64,7 +66,11 @@ final class RuledCall<T, R> {
   }
 
   private List<@Nullable Tensor> recompute(
-      Draws draws, List<Tensor> inputs, boolean[] wanted, List<Tensor> cotangents) {
+      Draws draws,
+      List<Tensor> inputs,
+      boolean[] wanted,
+      List<Tensor> saved,
+      List<@Nullable Tensor> cotangents) {
     List<Integer> places = new ArrayList<>();
     List<Tensor> parameters = new ArrayList<>();
     for (int place = 0; place < wanted.length; place++) {
@@ -74,20 +80,42 @@ final class RuledCall<T, R> {
       }
     }
     Tape tape = new Tape(op, parameters);
-    tape.record(
-        traced -> {
-          List<Tensor> all = new ArrayList<>(inputs);
-          for (int i = 0; i < places.size(); i++) {
-            all.set(places.get(i), traced.get(i));
-          }
-          R again = draws.replay(() -> function.apply(arguments.around(all)));
-          return results().match(op, "the function's second result", again);
-        });
-    List<Tensor> found = tape.backward(cotangents, true);
+    List<Tensor> second =
+        tape.record(
+            traced -> {
+              List<Tensor> all = new ArrayList<>(inputs);
+              for (int i = 0; i < places.size(); i++) {
+                all.set(places.get(i), traced.get(i));
+              }
+              R again = draws.replay(() -> function.apply(arguments.around(all)));
+              return results().match(op, "the function's second result", again);
+            });
+    for (int i = 0; i < saved.size(); i++) {
+      if (differ(saved.get(i), second.get(i))) {
+        throw new IllegalStateException(
+            (op + ": " + results().describe("the function's result", i))
+                + " differs in its second run, so its gradient would be wrong; pass whatever may"
+                + " change as an argument");
+      }
+    }
+    List<@Nullable Tensor> found = tape.backwardOrNull(cotangents);
     List<@Nullable Tensor> gradients = new ArrayList<>(Collections.nCopies(wanted.length, null));
     for (int i = 0; i < places.size(); i++) {
       gradients.set(places.get(i), found.get(i));
     }
     return gradients;
+  }
+
+  /** By more than rounding, since an op may take another way while it is differentiated. */
+  private static boolean differ(Tensor first, Tensor second) {
+    if (first.size() == 0 || !first.dtype().isFloating()) {
+      return false;
+    }
+    return Scope.call(
+        () -> {
+          Tensor wanted = first.stopGradient();
+          Tensor allowed = wanted.abs().max().multiply(0.01).add(1e-6);
+          return second.stopGradient().subtract(wanted).abs().max().greater(allowed).booleanValue();
+        });
   }
 }

@@ -25,7 +25,7 @@ import java.util.Map;
  * tensors of such a file can be read by name.
  *
  * <p>To read a sharded checkpoint, give the path of its index, such as {@code
- * model.safetensors.index.json}. Any path that ends in {@code .json} is read as one.
+ * model.safetensors.index.json}. A text file whose name ends in {@code .json} is read as one.
  */
 public final class Safetensors {
   private static final String READ = "Safetensors.read";
@@ -102,8 +102,8 @@ public final class Safetensors {
     TensorFiles.write(WRITE, out, content(tensors, metadata));
   }
 
-  private static boolean isIndex(String op, Path file) {
-    return ShardIndex.isNamedSo(Checks.given(file, op, "the file"));
+  private static boolean isIndex(String op, Path file) throws IOException {
+    return ShardIndex.isOne(Checks.given(file, op, "the file"));
   }
 
   private static Map<String, Tensor> readFile(Path file) throws IOException {

@@ -137,13 +137,28 @@ public final class Scope implements AutoCloseable {
     }
   }
 
-  /** Moves all that this scope has to the enclosing one. */
-  void keepAll() {
-    for (Handle handle : handles) {
-      if (handle.scope == this && handle.id() != Handle.CLOSED) {
-        keep(handle);
+  /** Takes over all that the scopes within this one have, if this thread is within it. */
+  void absorbInner() {
+    List<Scope> within = new ArrayList<>();
+    for (Scope inner = INNERMOST.get(); inner != this; inner = inner.outer) {
+      if (inner == null) {
+        return;
       }
+      within.add(inner);
     }
+    for (Scope inner : within) {
+      inner.prune();
+      inner.handles.forEach(this::add);
+      inner.handles.clear();
+    }
+  }
+
+  /** Returns the tensors and other resources that this scope would free. */
+  List<Object> contents() {
+    prune();
+    List<Object> all = new ArrayList<>();
+    handles.stream().map(Handle::get).filter(Objects::nonNull).forEach(all::add);
+    return all;
   }
 
   /**
@@ -233,7 +248,10 @@ public final class Scope implements AutoCloseable {
 
   private Handle handleOf(Object owned, String op) {
     checkUsable();
-    Checks.given(owned, op, "the tensor");
+    return handleOf(Checks.given(owned, op, "the tensor"));
+  }
+
+  static Handle handleOf(Object owned) {
     return owned instanceof Resource ? ((Resource) owned).handle : ((Tensor) owned).handle();
   }
 

@@ -1733,11 +1733,10 @@ public final class Tensor implements AutoCloseable, Serializable {
   }
 
   /**
-   * Returns the matrix product, summed in and given as a dtype that holds both operands. Use it for
-   * {@code int32} from 8-bit integers, or {@code float32} from half types, which are read as they
-   * are.
+   * Returns the matrix product, as a dtype that holds both operands. Use it for {@code int32} from
+   * 8-bit integers, or {@code float32} from half types, which are read as they are.
    */
-  public Tensor matmul(Tensor other, DType dtype) {
+  public Tensor matmulAs(Tensor other, DType dtype) {
     return Ops.matmulAs(this, other, dtype);
   }
 

@@ -21,6 +21,7 @@ final class Tree {
   private final @Nullable Object skeleton;
 
   private final List<Path> paths = new ArrayList<>();
+  private final List<long[]> shapes = new ArrayList<>();
 
   /** Adds the tensors of {@code value} to {@code leaves}. {@code what} names it in messages. */
   Tree(String op, String what, Object value, List<Tensor> leaves) {
@@ -33,6 +34,7 @@ final class Tree {
     if (value instanceof Tensor) {
       leaves.add(live(op, what, (Tensor) value, path));
       paths.add(path);
+      shapes.add(((Tensor) value).shape());
       return paths.size() - 1;
     } else if (path.depth > DEEPEST) {
       throw new IllegalArgumentException(
@@ -42,8 +44,18 @@ final class Tree {
           (op + ": " + path.in(what) + " is a " + value.getClass().getName())
               + ", but must be a Tensor, a Tensor[], a List or a Map");
     }
-    return mapped(
-        value, new Integer[0], (key, item) -> read(op, what, item, new Path(path, key), leaves));
+    Object bone =
+        mapped(
+            value,
+            new Integer[0],
+            (key, item) -> read(op, what, item, new Path(path, key), leaves));
+    if (value instanceof Map
+        && bone instanceof Map
+        && ((Map<?, ?>) bone).size() < ((Map<?, ?>) value).size()) {
+      throw new IllegalArgumentException(
+          op + ": " + path.in(what) + " has two keys that are equal");
+    }
+    return bone;
   }
 
   private static Tensor live(String op, String what, Tensor tensor, Path path) {
@@ -78,8 +90,8 @@ final class Tree {
   }
 
   /**
-   * Returns the tensors of a value that is nested in the same way, matched by key. Where it has
-   * null, so has the list.
+   * Returns the tensors of a value that is nested and shaped in the same way, matched by key. Where
+   * it has null, so has the list.
    */
   List<@Nullable Tensor> matchOrNull(String op, String what, @Nullable Object value) {
     List<@Nullable Tensor> leaves = new ArrayList<>(Collections.nCopies(size(), null));
@@ -96,7 +108,7 @@ final class Tree {
     return leaves;
   }
 
-  private static void match(
+  private void match(
       String op,
       String what,
       @Nullable Object bone,
@@ -109,7 +121,14 @@ final class Tree {
     List<?> bones = items(bone);
     List<?> items = items(value);
     if (bone instanceof Integer && value instanceof Tensor) {
-      leaves.set((Integer) bone, live(op, what, (Tensor) value, path));
+      Tensor leaf = live(op, what, (Tensor) value, path);
+      long[] shape = shapes.get((Integer) bone);
+      if (!Arrays.equals(leaf.shape(), shape)) {
+        throw new IllegalArgumentException(
+            (op + ": " + path.in(what) + " must have shape " + Arrays.toString(shape))
+                + (", but has " + Arrays.toString(leaf.shape())));
+      }
+      leaves.set((Integer) bone, leaf);
     } else if (bones != null && items != null && bones.size() == items.size()) {
       int position = 0;
       for (Object item : items) {
@@ -120,6 +139,13 @@ final class Tree {
       Map<?, ?> wanted = (Map<?, ?>) bone;
       given.forEach(
           (key, item) -> match(op, what, wanted.get(key), item, new Path(path, key), leaves));
+      wanted.forEach(
+          (key, item) -> {
+            if (item != null && !given.containsKey(key)) {
+              throw new IllegalArgumentException(
+                  op + ": " + new Path(path, key).in(what) + " is missing");
+            }
+          });
     } else {
       throw new IllegalArgumentException(
           op + ": " + path.in(what) + " must be " + kind(bone) + ", but is " + kind(value));

@@ -117,11 +117,11 @@ class GradTest {
     check(pullback.value().get(0), 4, 9);
     Tensor none = Tensor.scalar(0.0);
     check(pullback.apply(List.of(of(0, 1), none, none)), 0, 6);
-    check(pullback.apply(List.of(of(0, 0), Tensor.scalar(1.0), none)), 3, 2);
+    check(pullback.apply(Arrays.asList(null, Tensor.scalar(1.0), null)), 3, 2);
 
     assertThatIllegalArgumentException()
         .isThrownBy(() -> pullback.apply(List.of(of(1), none, none)))
-        .withMessage("vjp: result 1 of 3 has shape [2], but was given [1]");
+        .withMessage("vjp: the cotangent at 0 must have shape [2], but has [1]");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> pullback.apply(List.of(none)))
         .withMessage("vjp: the cotangent must be a list of 3, but is a list of 1");
@@ -165,7 +165,13 @@ class GradTest {
     Function<Tensor, Tensor> wrong = Grad.withRule(Tensor::sum, (x, y, g) -> g);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Grad.grad(wrong, of(1, 2)))
-        .withMessage("grad: argument 1 of 1 of a rule has shape [2], but was given []");
+        .withMessage("withRule: the rule's result must have shape [2], but has []");
+
+    Function<Map<String, Tensor>, Tensor> forgetful =
+        Grad.withRule(x -> x.get("a").add(x.get("b")), (x, y, g) -> Map.of("a", g));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Grad.grad(forgetful, Map.of("a", of(1), "b", of(2))))
+        .withMessage("withRule: the rule's result at b is missing");
   }
 
   @Test
@@ -183,6 +189,80 @@ class GradTest {
               .add(random.uniform(FLOAT64, 200));
         };
     assertThat(gradient.apply(true).allClose(gradient.apply(false), 1e-12, 1e-12)).isTrue();
+  }
+
+  @Test
+  void anUnusedResultOrArgumentOfACheckpointSpoilsNothing() {
+    Function<Tensor, List<Tensor>> two = Grad.checkpoint(x -> List.of(x.multiply(2), x.sqrt()));
+    check(Grad.grad(x -> two.apply(x).get(0).sum(), of(0, 1)), 2, 2);
+    Function<List<Tensor>, Tensor> first = Grad.checkpoint(x -> x.get(0).multiply(2));
+    check(Grad.grad(x -> first.apply(List.of(x, x.sqrt())).sum(), of(0, 1)), 2, 2);
+  }
+
+  @Test
+  void aCheckpointThatDoesOtherwiseTheSecondTimeIsRefused() {
+    int[] runs = {0};
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Grad.grad(Grad.checkpoint(x -> x.multiply(++runs[0])), of(1)))
+        .withMessageContaining("differs in its second run");
+    TensorRandom random = TensorRandom.seeded(0);
+    Function<Tensor, Tensor> drawsOnce =
+        x -> runs[0]++ == 2 ? x.add(random.uniform(FLOAT64).multiply(0)) : x;
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Grad.grad(Grad.checkpoint(drawsOnce), of(1)))
+        .withMessageContaining("drew fewer random tensors");
+  }
+
+  private static Tensor scaledInAScope(Tensor x) {
+    return Scope.call(
+        () -> {
+          Tensor three = of(3);
+          return Grad.checkpoint((Tensor y) -> y.square().multiply(three)).apply(x);
+        });
+  }
+
+  @Test
+  void aCheckpointMayCaptureAConstantOfAnInnerScope() {
+    check(Grad.grad(GradTest::scaledInAScope, of(2)), 12);
+    check(Grad.grad(x -> Grad.grad(Grad.checkpoint(GradTest::scaledInAScope), x), of(2)), 6);
+    Function<Tensor, Tensor> aside =
+        x -> Grad.valueAndGradWithAux(y -> Grad.withAux(y, scaledInAScope(x)), of(1)).aux();
+    check(Grad.grad(aside, of(2)), 12);
+
+    Tensor at = of(2);
+    long before = Await.settledMemory().liveTensors();
+    try (var pullback = Scope.call(() -> Grad.vjp(GradTest::scaledInAScope, at));
+        Tensor slope = pullback.apply(at)) {
+      check(slope, 24);
+    }
+    assertThat(Tenon.memory().liveTensors()).isEqualTo(before);
+    at.close();
+  }
+
+  @Test
+  void aNestedGradientFreesWhatItMade() {
+    Function<Tensor, Tensor> chain =
+        x -> IntStream.range(0, 20).boxed().reduce(x, (y, i) -> y.add(1), (a, b) -> a).sum();
+    assertThat(heldWithin(x -> Grad.grad(chain, x), Tensor.ones(FLOAT32, 1 << 18)))
+        .isLessThan(2 << 20);
+  }
+
+  @Test
+  void aHiddenValueHasNoEffectHoweverLarge() {
+    Tensor keys = of(1, 2, 3).reshape(3, 1);
+    Function<Double, Tensor> slopes =
+        hidden -> {
+          Tensor values = of(1, 1, 2, 2, hidden, hidden).reshape(3, 2);
+          Function<List<Tensor>, Tensor> f =
+              p -> Nn.attention(p.get(0), keys, values, Attention.defaults().mask(p.get(1))).sum();
+          Tensor mask = of(0, 0, Double.NEGATIVE_INFINITY).reshape(1, 3);
+          Tensor query = of(1).reshape(1, 1);
+          Function<Tensor, Tensor> g = q -> f.apply(List.of(q, mask));
+          List<Tensor> all = new ArrayList<>(Grad.grad(f, List.of(query, mask)));
+          all.add(Grad.grad(q -> Grad.grad(g, q), query));
+          return Tensor.concat(all, 1);
+        };
+    check(slopes.apply(Double.MAX_VALUE), slopes.apply(0.0).toDoubleArray());
   }
 
   @Test
@@ -260,6 +340,11 @@ class GradTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Grad.grad(p -> x, circle))
         .withMessageContaining("holds itself");
+    try (TensorBuilder builder = Tensor.builder(FLOAT32, x.size())) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Grad.grad(y -> builder.put(0, y).build().sum(), x))
+          .withMessageContaining("a TensorBuilder has no gradient");
+    }
     assertThatThrownBy(
             () ->
                 Grad.grad(

@@ -147,6 +147,17 @@ class MutableTensorTest {
   }
 
   @Test
+  void aNewBufferLeavesTheRoomOfACutBehind() {
+    long before = Await.settledMemory().bytesHeld();
+    try (MutableTensor m = Scope.call(() -> Tensor.zeros(INT8, 100_000, 1).mutableCopy());
+        Tensor more = Tensor.ones(INT8, 1, 1000)) {
+      m.truncate(0, 1);
+      m.append(more, 1);
+      assertThat(Tenon.memory().bytesHeld() - before).isLessThan(10_000);
+    }
+  }
+
+  @Test
   void aMistakeIsNamed() {
     MutableTensor m = Tensor.zeros(INT8, 2, 3).mutableCopy();
     assertThatIllegalArgumentException()

@@ -118,18 +118,16 @@ class OptimizerTest {
     extra.put("mean.v", two);
     Map<Runnable, String> mistakes =
         Map.of(
-            () -> adamW.step(state, Map.of()), "step: the gradient at w is null",
+            () -> adamW.step(state, Map.of()), "step: the gradient at w is missing",
             () -> adamW.step(state, Map.of("w", two, "v", two)), "the gradient at v must be absent",
-            () -> adamW.step(state, Map.of("w", two.sum())),
-                "at w is float32[], but must be float32[2]",
+            () -> adamW.step(state, Map.of("w", two.sum())), "at w must have shape [2], but has []",
             () -> Optimizer.sgd(1).step(state, Map.of("w", two)),
                 "this optimizer keeps [parameters]",
             () -> adamW.resume(Map.of("v", two), state.tensors()), "parameters.v wasn't saved",
             () -> adamW.resume(Map.of("w", two.astype(FLOAT16)), state.tensors()),
                 "must be float16[2]",
             () -> adamW.resume(Map.of("w", two), extra), "mean.v was saved",
-            () -> adamW.start(Map.of("a.b", two, "a", Map.of("b", two))).tensors(),
-                "two parameters",
+            () -> adamW.start(Map.of("a.b", two, "a", Map.of("b", two))), "two parameters",
             () -> adamW.momentum(0.9), "only sgd",
             () -> adamW.betas(0.9, 1), "a beta must be at least 0 and below 1, but is 1.0");
     mistakes.forEach(

@@ -92,7 +92,7 @@ NARROW_SIZES = [
 
 
 def matmul_as(book: Book, a: Input, b: Input, dtype: str) -> None:
-    call = a.matmul(b, java_dtype(dtype))
+    call = a.matmulAs(b, java_dtype(dtype))
     if any(dtypes.promote(x.type, dtype) != dtype for x in (a, b)):
         book.refuse(call)
     elif dtype in FLOATS:
@@ -112,7 +112,7 @@ def wider_results(book: Book, draw: Draw) -> None:
         matmul_as(book, draw.tensor(dtype, left), draw.tensor(dtype, right), wider)
     x = draw.tensor("int8", (2, 3))
     for other in [x, draw.tensor("int8", ())]:
-        book.refuse(x.matmul(other, java_dtype("int32")))
+        book.refuse(x.matmulAs(other, java_dtype("int32")))
 
 
 def half_operands(book: Book, draw: Draw) -> None:

@@ -44,7 +44,7 @@ def products(judge: Judge, draw: Draw) -> None:
         a, b = draw.tensor(dtypes[0], left), draw.tensor(dtypes[1], right)
         judge.smooth(a.matmul(b), lambda t, a, b: a @ b, a, b)
     a, b = draw.tensor("float16", (3, 4)), draw.tensor("float16", (4, 2))
-    judge.kinked(a.matmul(b, java_dtype("float32")), lambda t, a, b: a @ b, a, b)
+    judge.kinked(a.matmulAs(b, java_dtype("float32")), lambda t, a, b: a @ b, a, b)
     for equation, shapes in EINSUMS * 2:
         xs = [draw.tensor("float64", shape) for shape in shapes]
         judge.smooth(Tensor.einsum(equation, xs), lambda t, *xs, e=equation: t.einsum(e, *xs), *xs)

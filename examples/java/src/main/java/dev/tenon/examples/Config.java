@@ -28,7 +28,11 @@ final class Config {
   }
 
   static Config read(Path modelFolder) throws IOException {
-    Config config = new Config(modelFolder.resolve("config.json"));
+    return readFile(modelFolder.resolve("config.json"));
+  }
+
+  static Config readFile(Path file) throws IOException {
+    Config config = new Config(file);
     config.advanceTo(0);
     config.value("", 0);
     if (config.position < config.json.length()) {
@@ -61,6 +65,10 @@ final class Config {
       }
     }
     throw wrong(key, '"' + String.join("\" or \"", supported) + '"');
+  }
+
+  boolean isTrue(String key) {
+    return "true".equals(values.get(key));
   }
 
   boolean has(String key) {

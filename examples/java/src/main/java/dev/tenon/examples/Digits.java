@@ -87,6 +87,8 @@ public final class Digits {
     if (checkpoint.isPresent() && Files.exists(checkpoint.get())) {
       network.resume(checkpoint.get());
       System.out.println("resumed after epoch " + network.state.steps() / stepsPerEpoch);
+    } else if (checkpoint.isPresent() && !Files.isDirectory(checkpoint.get().resolveSibling("."))) {
+      throw new IOException(checkpoint.get() + ": can't be written, as its folder doesn't exist");
     }
     for (long epoch = network.state.steps() / stepsPerEpoch + 1; epoch <= epochs; epoch++) {
       // All that an epoch draws depends on its number alone, so a resumed run draws the same.

@@ -11,6 +11,7 @@ import dev.tenon.Tokenizer;
 import dev.tenon.TopK;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -71,10 +72,12 @@ public final class Generate {
     Path folder = arguments.path(0);
     String ids =
         arguments.matching("--ids", "[0-9]{1,9}+(,[0-9]{1,9}+)*+", "ids between commas", "");
-    if (!ids.isEmpty() && arguments.has("--prompt")) {
-      throw new CommandLine.UsageException("give --prompt or --ids, but not both");
+    if (!ids.isEmpty() && (arguments.has("--prompt") || arguments.has("--temperature"))) {
+      throw new CommandLine.UsageException("--ids goes with neither --prompt nor --temperature");
     }
-    String dtype = arguments.matching("--dtype", "float32|float16|bfloat16", "a float type", "");
+    String dtype =
+        arguments.matching(
+            "--dtype", "float32|float16|bfloat16", "float32, float16 or bfloat16", "");
     String temperature =
         arguments.matching(
             "--temperature", "[0-9]*\\.?[0-9]+", "a number", ids.isEmpty() ? "0.7" : "0");
@@ -101,7 +104,7 @@ public final class Generate {
         tokenizer
             .encode(arguments.matching("--prompt", "(?s).*", "text", "Once upon a time"))
             .ids();
-    Set<Integer> ends = ends(Config.read(folder));
+    Set<Integer> ends = ends(folder);
     if (arguments.has("--json")) {
       generator.printJson(prompt, wanted, ends);
       return;
@@ -121,7 +124,9 @@ public final class Generate {
   }
 
   /** The tokens that end a text: one, or a list. */
-  private static Set<Integer> ends(Config config) throws IOException {
+  private static Set<Integer> ends(Path folder) throws IOException {
+    Path own = folder.resolve("generation_config.json");
+    Config config = Files.exists(own) ? Config.readFile(own) : Config.read(folder);
     Set<Integer> ends = new HashSet<>();
     if (config.has("eos_token_id")) {
       ends.add((int) config.number("eos_token_id"));

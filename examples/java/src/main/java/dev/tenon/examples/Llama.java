@@ -50,7 +50,7 @@ public final class Llama {
     this.dtype = dtype;
     weights = new Weights(folder, device);
     embeddings = matrix("model.embed_tokens");
-    head = weights.has("lm_head.weight") ? matrix("lm_head") : embeddings;
+    head = config.isTrue("tie_word_embeddings") ? embeddings : matrix("lm_head");
     finalNorm = weights.get("model.norm.weight");
     for (int i = 0; i < config.count("num_hidden_layers"); i++) {
       layers.add(new Layer("model.layers." + i + ".", device));
@@ -111,6 +111,10 @@ public final class Llama {
 
   /** Reads one token or more, and returns the logits of the next. */
   public Tensor read(int... ids) {
+    if (ids.length == 0 || ids.length > room()) {
+      throw new IllegalArgumentException(
+          "the model can read from 1 to " + room() + " tokens, but not " + ids.length);
+    }
     return Scope.call(
         () -> {
           Tensor all = Tensor.of(ids).to(head.device());

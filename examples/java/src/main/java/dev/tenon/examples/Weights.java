@@ -16,8 +16,10 @@ final class Weights {
   private final Device device;
 
   Weights(Path modelFolder, Device device) throws IOException {
+    Path whole = modelFolder.resolve("model.safetensors");
     Path index = modelFolder.resolve("model.safetensors.index.json");
-    file = Files.exists(index) ? index : modelFolder.resolve("model.safetensors");
+    // Saving a model whole leaves an older index behind.
+    file = Files.exists(index) && !Files.exists(whole) ? index : whole;
     tensors = Safetensors.read(file);
     this.device = device;
   }

@@ -93,7 +93,7 @@ final class TenonOps {
                 });
       case "nearest":
         DType sums = dtype.isFloating() ? DType.FLOAT32 : DType.INT32;
-        return () -> Scope.call(() -> a.matmul(b, sums).topK(axis));
+        return () -> Scope.call(() -> a.matmulAs(b, sums).topK(axis));
       case "sgd":
       case "adamW":
         Optimizer optimizer = name.equals("sgd") ? Optimizer.sgd(0.1) : Optimizer.adamW(0.1);
@@ -106,7 +106,7 @@ final class TenonOps {
             Scope.call(() -> Nn.batchNormTraining(a, b, b, null, null, 0.1, 1e-5).output());
       case "matmulAs":
         DType wide = dtype.isFloating() ? DType.FLOAT64 : DType.INT64;
-        return () -> a.matmul(b, wide);
+        return () -> a.matmulAs(b, wide);
       case "add":
         return x.length == 1 ? () -> a.add(1) : () -> a.add(b);
       case "chain":

@@ -66,6 +66,12 @@ class ShardsTest {
   }
 
   @Test
+  void safetensorsThatAreNamedAsJsonAreNoIndex() throws IOException {
+    Safetensors.write(root.resolve("weights.json"), tensors);
+    assertThat(exactly(Safetensors.read(root.resolve("weights.json")))).isEqualTo(exactly(tensors));
+  }
+
+  @Test
   void allTensorsComeInTheOrderOfTheIndex() throws IOException {
     assertWhole(index);
     try (FileSystem zip =

@@ -14,8 +14,10 @@ import dev.tenon.Tokenizer;
 import dev.tenon.examples.Llama;
 import dev.tenon.testing.Tools;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -26,9 +28,11 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("full")
 class GenerateTest {
   private static final String CHAT =
-      "<|im_start|>user\n"
-          + "What is the capital of France? Answer in a sentence.<|im_end|>\n"
-          + "<|im_start|>assistant\n";
+      """
+      <|im_start|>user
+      What is the capital of France? Answer in a sentence.<|im_end|>
+      <|im_start|>assistant
+      """;
 
   @TempDir Path folder;
 
@@ -52,6 +56,10 @@ class GenerateTest {
         .contains("300 is out of range");
     assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1", "--tokens", 1024)))
         .contains("takes 1024 in all");
+    Path index = model.resolve("model.safetensors.index.json");
+    Files.writeString(index, Files.readString(index).replaceFirst("\"lm_head.weight\".*,", ""));
+    assertThat(Examples.refusal(Examples.run("Generate", model, "--ids", "1")))
+        .contains("has no tensor lm_head.weight");
   }
 
   @Test
@@ -63,6 +71,20 @@ class GenerateTest {
         .isNotEqualTo(greedy)
         .isEqualTo(generated("--temperature", 5, "--tokens", 12));
     assertThat(generated("--temperature", 5, "--tokens", 12, "--seed", 1)).isNotEqualTo(sampled);
+  }
+
+  @Test
+  void theEndsOfTheGenerationConfigCount() throws IOException {
+    for (String name : List.of("config.json", "tokenizer.json", "model.safetensors")) {
+      Files.copy(smolLm().resolve(name), folder.resolve(name));
+    }
+    // 504 is "The".
+    Files.writeString(folder.resolve("generation_config.json"), "{\"eos_token_id\": [0, 504]}");
+    String out =
+        Examples.run("Generate", folder, "--prompt", CHAT, "--temperature", 0)
+            .expectSuccess()
+            .out();
+    assertThat(out).endsWith("\nThe\n");
   }
 
   private static String generated(Object... options) {

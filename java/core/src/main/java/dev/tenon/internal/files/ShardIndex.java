@@ -13,6 +13,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -41,9 +42,18 @@ public final class ShardIndex {
     this.file = file;
   }
 
-  /** Returns whether a file is named as an index is. */
-  public static boolean isNamedSo(Path file) {
-    return file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
+  /** Returns whether a file is named as an index is, and is not safetensors under such a name. */
+  public static boolean isOne(Path file) throws IOException {
+    if (!file.toString().toLowerCase(Locale.ROOT).endsWith(".json")) {
+      return false;
+    } else if (!Files.isRegularFile(file)) {
+      return true;
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      // Safetensors starts with a length of eight bytes, whose upper half is zero, and a brace.
+      byte[] start = Arrays.copyOf(in.readNBytes(9), 9);
+      return !Arrays.equals(start, 4, 9, new byte[] {0, 0, 0, 0, '{'}, 0, 5);
+    }
   }
 
   /** Reads and checks an index, but opens none of its shards. */

@@ -16,12 +16,17 @@ public final class GradNatives extends Natives {
   /** Returns the outputs, as plain values to this tape. */
   public static native long[] stop(long tape, long[] outputs);
 
-  /** Returns the handle of a backward pass. The last one frees what it has passed. */
-  public static native long pass(long tape, long[] cotangents, boolean isLast, String op);
+  /**
+   * Returns the handle of a backward pass. {@code given} has a 1 for each output that has a
+   * cotangent. The last pass frees what it has passed.
+   */
+  public static native long pass(
+      long tape, int[] given, long[] cotangents, boolean isLast, String op);
 
   /**
    * Goes on to the next rule of the caller's, and returns its number and then a 1 or a 0 for
-   * whether each input wants a gradient. At the end it returns nothing.
+   * whether each input wants a gradient, and each output has a cotangent. At the end it returns -1,
+   * and then whether a gradient came to each parameter.
    */
   public static native long[] advance(long pass);
 
