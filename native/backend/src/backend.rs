@@ -21,6 +21,11 @@ pub trait Storage: Any + Send + Sync {
     fn host_mut(&mut self) -> Option<&mut [u8]> {
         None
     }
+
+    /// Becomes longer and keeps its bytes, if that takes no copy. Else it returns false.
+    fn grow(&mut self, _bytes: usize) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 /// What a kernel reads: elements of one dtype, at the places in shared storage that a layout gives.
@@ -107,6 +112,18 @@ impl Array {
 
     pub fn shares_storage(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
+    }
+
+    /// Becomes a larger compact array that starts with the same bytes, as [`Storage::grow`] does,
+    /// unless another shares its storage.
+    pub fn grow(&mut self, shape: &[usize]) -> Result<bool> {
+        let layout = Layout::compact(shape)?;
+        let Some(storage) = Arc::get_mut(&mut self.storage) else { return Ok(false) };
+        let has_grown = storage.grow(layout.len() * self.dtype.size())?;
+        if has_grown {
+            self.layout = layout;
+        }
+        Ok(has_grown)
     }
 
     /// Lets a kernel write this array, unless another shares its storage.

@@ -75,6 +75,10 @@ pub enum Kernel {
     /// The queries, keys and values; the two results; the gradient of the first; then maybe the
     /// mask. Gives the gradients of the queries, the keys and the values.
     AttentionBackward(Attention),
+    /// Working float `[.., d]`, then cosines and sines `[.., n]` with the same leading axes and
+    /// `0 < 2n <= d`. Turns element `i` with `i + n`, or if `interleaved` with its neighbour. If a
+    /// backend lacks it, it is composed there.
+    Rotary { interleaved: bool },
     /// See [`AdamW`].
     AdamW(AdamW),
     /// Working float boxes `[n, 4]`, best first, as `x1, y1, x2, y2`. Gives `bool` `[n]`: whether

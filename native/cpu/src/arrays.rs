@@ -40,3 +40,14 @@ pub fn matrix_transpose(x: &Array) -> Array {
     order.swap(x.rank() - 2, x.rank() - 1);
     x.view(x.layout().permute(&order))
 }
+
+/// Each as it is if its last axis is contiguous, else a copy.
+pub fn with_contiguous_rows<'a>(inputs: &[&'a Array]) -> Result<Vec<Cow<'a, Array>>> {
+    let each = |&x: &&'a Array| match (x.shape()[x.rank() - 1], x.layout().strides()[x.rank() - 1])
+    {
+        (1, _) | (_, 1) => Ok(Cow::Borrowed(x)),
+        (_, 0) => compact(x).map(Cow::Owned),
+        _ => without_gaps(x).map(Cow::Owned),
+    };
+    inputs.iter().map(each).collect()
+}

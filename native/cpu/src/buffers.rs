@@ -58,6 +58,21 @@ impl Block {
         Some(Self { memory, len })
     }
 
+    pub fn can_grow(&self) -> bool {
+        matches!(&self.memory, Memory::Mapped(Some(map)) if map.can_grow())
+    }
+
+    /// As [`Pages::grow`]. `room` is as for [`Self::new`].
+    pub fn grow(&mut self, len: usize, room: usize) -> bool {
+        let Memory::Mapped(Some(map)) = &mut self.memory else { return false };
+        make_way(size_class(len).saturating_sub(map.len()), room);
+        let has_grown = map.grow(size_class(len));
+        if has_grown {
+            self.len = len;
+        }
+        has_grown
+    }
+
     /// A pointer that no borrow of the block limits; none for bytes that lie within the block.
     pub fn address(&self) -> Option<*mut u8> {
         match &self.memory {
@@ -164,23 +179,25 @@ fn take(size: usize, room: impl FnOnce() -> usize) -> Option<Pages> {
     if heap::faults::strikes() {
         return None;
     }
-    let pooled = {
+    {
         let mut pool = pool();
         // The newest is the likeliest to be in a cache.
         if let Some(found) = pool.blocks.iter().rposition(|(map, _)| map.len() == size) {
             POOLED.fetch_sub(size, Relaxed);
             return pool.blocks.remove(found).map(|(map, _)| map);
         }
-        pooled()
-    };
-    // So memory in use and pooled never adds up to much more than was in use at its peak.
-    shrink_to(pooled.saturating_sub(size).max(SPARE).min(room()));
-    let map = Pages::new(size).or_else(|| {
+    }
+    make_way(size, room());
+    Pages::new(size).or_else(|| {
         shrink_to(0);
         Pages::new(size)
-    });
-    trim_heap_in_time(size);
-    map
+    })
+}
+
+/// So memory in use and pooled never adds up to much more than was in use at its peak.
+fn make_way(new_bytes: usize, room: usize) {
+    shrink_to(pooled().saturating_sub(new_bytes).max(SPARE).min(room));
+    trim_heap_in_time(new_bytes);
 }
 
 /// glibc keeps the memory of freed small blocks, which pages of their own can't reuse. So it is told

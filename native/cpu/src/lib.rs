@@ -27,6 +27,7 @@ mod patches;
 mod pooling;
 mod reader;
 mod reduce;
+mod rotary;
 mod rows;
 mod scan;
 mod simd;
@@ -141,6 +142,7 @@ impl Backend for Cpu {
             Kernel::Backward(kind) => backward::run(kind, inputs, out),
             Kernel::Attention(options) => attention::forward(options, inputs, outputs),
             Kernel::AttentionBackward(options) => attention::backward(options, inputs, outputs),
+            Kernel::Rotary { interleaved } => rotary::rotary(interleaved, inputs, out),
             Kernel::AdamW(factors) => adam::adam_w(factors, inputs, outputs),
             Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
             Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),

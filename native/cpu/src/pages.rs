@@ -51,6 +51,26 @@ impl Pages {
         Some(Self { start, len, own: Some(map) })
     }
 
+    pub fn can_grow(&self) -> bool {
+        cfg!(target_os = "linux") && self.own.is_some()
+    }
+
+    /// Has the system move the pages, and copy nothing. Returns false if it can't.
+    #[cfg(target_os = "linux")]
+    pub fn grow(&mut self, len: usize) -> bool {
+        let Some(map) = &mut self.own else { return false };
+        // SAFETY: the mapping is of no file, and the borrow is exclusive, so no pointer into it is
+        // in use. New pages read as zeros.
+        let outcome = unsafe { map.remap(len, memmap2::RemapOptions::new().may_move(true)) };
+        (self.start, self.len) = (NonNull::new(map.as_mut_ptr()).unwrap_or(self.start), map.len());
+        outcome.is_ok()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn grow(&mut self, _len: usize) -> bool {
+        false
+    }
+
     pub fn address(&self) -> *mut u8 {
         self.start.as_ptr()
     }

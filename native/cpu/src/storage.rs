@@ -20,9 +20,7 @@ pub struct HostStorage {
 
 impl HostStorage {
     pub fn new(bytes: usize) -> Result<Self> {
-        // Less than a thirty-second is left out, so that sizes which add up to the limit fit.
-        let overhead = Block::footprint(bytes) - bytes + BOOKKEEPING;
-        let counted = reserve(bytes, if overhead > bytes / 32 { overhead } else { 0 })?;
+        let counted = count(bytes)?;
         Ok(Self { block: scratch(bytes)?, _counted: counted })
     }
 
@@ -37,6 +35,13 @@ impl HostStorage {
     pub fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.block)
     }
+}
+
+#[inline(always)]
+fn count(bytes: usize) -> Result<Reservation> {
+    // Less than a thirty-second is left out, so that sizes which add up to the limit fit.
+    let overhead = Block::footprint(bytes) - bytes + BOOKKEEPING;
+    reserve(bytes, if overhead > bytes / 32 { overhead } else { 0 })
 }
 
 #[inline(always)]
@@ -100,6 +105,18 @@ impl Storage for HostStorage {
 
     fn host_mut(&mut self) -> Option<&mut [u8]> {
         Some(&mut self.block)
+    }
+
+    fn grow(&mut self, bytes: usize) -> Result<bool> {
+        if !self.block.can_grow() {
+            return Ok(false);
+        }
+        let counted = count(bytes)?;
+        let has_grown = self.block.grow(bytes, Cpu::get().budget.room());
+        if has_grown {
+            self._counted = counted;
+        }
+        Ok(has_grown)
     }
 }
 

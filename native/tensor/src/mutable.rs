@@ -180,8 +180,12 @@ impl MutableTensor {
         let shape = resized(&self.shape, axis, end);
         let window = |buffer: &Tensor| corner(buffer.layout(), &shape).slice(axis, start, count, 1);
 
-        let capacity = self.buffer.shape()[axis];
-        let is_done = if end > capacity {
+        if axis == 0 && end > self.buffer.shape()[0] {
+            // If this fails, so that the buffer stays as it is, a move is tried below.
+            let doubled = resized(self.buffer.shape(), 0, end.max(start.saturating_mul(2)));
+            let _ = self.buffer.grow(&doubled);
+        }
+        let is_done = if end > self.buffer.shape()[axis] {
             false
         } else if values.is_empty() {
             true

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tenon_backend::{Output, Result};
 
 use super::{Head, Heads, KEYS, QUERIES, all_finite, parts, transposed};
-use crate::gemm::small::{Block, Small, UNIT, product};
+use crate::gemm::small::{Block, Small, UNIT, dots, product};
 use crate::math::{exp_flushed, number};
 use crate::simd::{Isa, widest};
 use crate::storage::{self, HostStorage};
@@ -111,7 +111,8 @@ impl<T: Small> Walk<'_, T> {
         let [mut peaks, mut scales, mut levels] = [[zero; QUERIES]; 3];
         for (i, row) in rows.clone().enumerate() {
             (peaks[i], scales[i]) = (self.totals[2 * row], self.totals[2 * row + 1]);
-            levels[i] = super::few::dot(g.row(i, width), &self.out[row * width..][..width], isa);
+            let out = Block::rows(self.out, width).skip_rows(row);
+            dots([1, width, 1], g.skip_rows(i), out, &mut levels[i..]);
         }
         sums.fill(zero);
         let reach = head.reach(rows.end - 1);

@@ -2,7 +2,7 @@
 //! generated. Here the scores have a row for each query.
 
 use super::{Head, least, with_term};
-use crate::gemm::small::{Block, Small, UNIT, product};
+use crate::gemm::small::{Block, Small, UNIT, dots, product};
 use crate::math::{exp_flushed, number};
 use crate::simd::{Isa, widest};
 use crate::{lanes, rows};
@@ -26,36 +26,15 @@ pub fn summary<T: Small>(peak: T, total: T) -> [T; 2] {
     if total == number(0.0) { [total; 2] } else { [peak, number::<T>(1.0) / total] }
 }
 
-#[inline(always)]
-pub fn dot<T: Small>(a: &[T], b: &[T], isa: Isa) -> T {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<UNIT>(), b.as_chunks::<UNIT>());
-    let mut sums = [number::<T>(0.0); UNIT];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..UNIT {
-            sums[lane] = a[lane].mul_add(b[lane], sums[lane], isa);
-        }
-    }
-    // Without this, the compiler shapes the loop above after the sums below, in short vectors.
-    std::hint::black_box(&mut sums);
-    let halves: [T; 8] = std::array::from_fn(|i| sums[i] + sums[i + 8]);
-    let [p, q, r, s] = std::array::from_fn(|i| halves[i] + halves[i + 4]);
-    a_rest.iter().zip(b_rest).fold((p + r) + (q + s), |sum, (&a, &b)| sum + a * b)
-}
-
 /// Fills a row of `weights` for each query from `first` on, and `totals` with their summaries.
 #[inline(always)]
 fn weigh<T: Small>(head: &Head<T>, first: usize, weights: &mut [T], totals: &mut [T], isa: Isa) {
     let count = totals.len() / 2;
-    for key in 0..head.keys {
-        let row = head.key.row(key, head.size);
-        for i in 0..count {
-            weights[i * head.keys + key] =
-                dot(head.query.row(first + i, head.size), row, isa) * head.scale;
-        }
-    }
+    dots([count, head.size, head.keys], head.query.skip_rows(first), head.key, weights);
     for ((query, row), total) in
         (first..).zip(weights.chunks_exact_mut(head.keys)).zip(totals.chunks_exact_mut(2))
     {
+        row.iter_mut().for_each(|score| *score = *score * head.scale);
         if head.is_masked() {
             for (key, score) in row.iter_mut().enumerate() {
                 *score = with_term(*score, head.term(query, key));

@@ -27,28 +27,17 @@ const QUERIES: usize = 64;
 const KEYS: usize = 96;
 
 pub fn forward(options: Attention, inputs: &[&Array], outputs: &mut [Output]) -> Result<()> {
-    let (inputs, mask) = (readable(&inputs[..3])?, inputs.get(3).copied());
+    let (inputs, mask) = (arrays::with_contiguous_rows(&inputs[..3])?, inputs.get(3).copied());
     with_real!(inputs[0].dtype(), T => forward::run(&Heads::<T>::new(options, &inputs, mask), outputs))
 }
 
 pub fn backward(options: Attention, inputs: &[&Array], outputs: &mut [Output]) -> Result<()> {
-    let (operands, mask) = (readable(&inputs[..3])?, inputs.get(6).copied());
+    let (operands, mask) = (arrays::with_contiguous_rows(&inputs[..3])?, inputs.get(6).copied());
     let saved = inputs[3..6].iter().map(|x| arrays::contiguous(x)).collect::<Result<Vec<_>>>()?;
     with_real!(operands[0].dtype(), T => {
         let run = |input: usize| storage::run_of::<T>(&saved[input]);
         backward::run(&Heads::<T>::new(options, &operands, mask), [run(0)?, run(1)?, run(2)?], outputs)
     })
-}
-
-/// With contiguous rows.
-fn readable<'a>(inputs: &[&'a Array]) -> Result<Vec<Cow<'a, Array>>> {
-    let each = |&x: &&'a Array| match (x.shape()[x.rank() - 1], x.layout().strides()[x.rank() - 1])
-    {
-        (1, _) | (_, 1) => Ok(Cow::Borrowed(x)),
-        (_, 0) => arrays::compact(x).map(Cow::Owned),
-        _ => arrays::without_gaps(x).map(Cow::Owned),
-    };
-    inputs.iter().map(each).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -5,9 +5,12 @@ use std::arch::aarch64::{float32x4_t, float64x2_t};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m256, __m256d, __m512, __m512d};
 
+use super::dots::Dots;
+use super::kernels::{DotLoop, Kernels};
+use super::partition::parts;
 use super::vectors::Vector;
 use crate::cursor::step;
-use crate::math::Real;
+use crate::math::{Real, number};
 
 /// The columns of `b` and of `c` come in multiples of this, which is whole vectors at any level.
 pub const UNIT: usize = 16;
@@ -65,7 +68,26 @@ pub fn product<T: Small>([m, k, n]: [usize; 3], a: Block<T>, b: Block<T>, c: &mu
     unsafe { T::small_loop()(&Operands { size: [m, k, n], a, b, c: (c.as_mut_ptr(), n), adds }) }
 }
 
+/// Sets `c`, whose rows are `n` long, to the dot product of each of `m` rows of `a` with each of `n`
+/// rows of `b`, which is read once. Both have contiguous rows.
+pub fn dots<T: Small>([m, k, n]: [usize; 3], a: Block<T>, b: Block<T>, c: &mut [T]) {
+    /// So many rows ahead, `b` is asked of the memory.
+    const AHEAD: isize = 16;
+    assert!(a.strides[1] == 1 && b.strides[1] == 1);
+    let (loops, many) = (T::dot_loops(k), (b.checked(n, k).cast(), b.strides[0]));
+    for (rows, c) in parts(0..m, loops.len()).zip(c[..m * n].chunks_mut(loops.len() * n)) {
+        c.fill(number(0.0));
+        let few = (a.skip_rows(rows.start).checked(rows.len(), k).cast(), a.strides[0]);
+        let (c, ahead) = ((c.as_mut_ptr(), [n as isize, 1]), AHEAD * b.strides[0]);
+        // SAFETY: all three were just checked, and the loops are those for this CPU and depth.
+        unsafe { loops[rows.len() - 1](&Dots { depth: k, few, many, count: n, c, ahead }) }
+    }
+}
+
 pub trait Small: Real {
+    /// For one row of this type and up.
+    fn dot_loops(depth: usize) -> &'static [DotLoop<Self>];
+
     /// Needs the operands to be readable, and `c` writable.
     fn small_loop() -> unsafe fn(&Operands<Self>);
 }
@@ -152,6 +174,11 @@ macro_rules! small_loop {
 macro_rules! small {
     ($($T:ty: $baseline:ty, $avx2:ty, $avx512:ty, $neon:ty;)*) => {$(
         impl Small for $T {
+            fn dot_loops(depth: usize) -> &'static [DotLoop<Self>] {
+                let dtype = <Self as tenon_backend::Element>::DTYPE;
+                Kernels::up_to(crate::Level::current()).dots(dtype, dtype, depth).1
+            }
+
             #[cfg(target_arch = "x86_64")]
             fn small_loop() -> unsafe fn(&Operands<Self>) {
                 match crate::Level::current() {

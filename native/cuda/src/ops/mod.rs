@@ -21,7 +21,7 @@ pub fn supports(kernel: &Kernel, inputs: &[&Array]) -> bool {
     use Kernel::*;
     match kernel {
         Unfold(_) | Fold(_) => true,
-        AdamW(_) | Attention(_) | AttentionBackward(_) => false,
+        AdamW(_) | Rotary { .. } | Attention(_) | AttentionBackward(_) => false,
         Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
         Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Binary(_) | Where => true,
         Scan { .. } | Softmax(_) | Norm { .. } | Nonzero | Conv2d { .. } | Pool2d { .. } => true,

@@ -223,10 +223,16 @@ pub fn rotary(x: &Tensor, cos: &Tensor, sin: &Tensor, interleaved: bool) -> Resu
         "{count} angles are too many for {size} elements, which make {} pairs",
         size / 2
     );
-    cos.detached().broadcast(&resized(x.shape(), last, count))?;
     let dtype = x.dtype().or_float64();
     let wide = dtype.widened();
     let (x, cos, sin) = (x.cast(wide)?, cos.cast(wide)?, sin.cast(wide)?);
+    let angles = resized(x.shape(), last, count);
+    let spread = [cos.broadcast(&angles)?, sin.broadcast(&angles)?];
+    if count > 0
+        && let Some(turned) = Tensor::rotary(interleaved, [&x, &spread[0], &spread[1]])
+    {
+        return turned?.into_dtype(dtype);
+    }
 
     let within = usize::from(interleaved);
     let pairs = if interleaved { [count, 2] } else { [2, count] };

@@ -68,6 +68,11 @@ impl Tensor {
             .then(|| run(&kernel, inputs, [0, 1, 2].map(|i| inputs[i].shape())))
     }
 
+    pub(crate) fn rotary(interleaved: bool, inputs: [&Self; 3]) -> Option<Result<Self>> {
+        let (kernel, x) = (Kernel::Rotary { interleaved }, inputs[0]);
+        can_fuse(&kernel, &inputs).then(|| Self::compute(&kernel, &inputs, x.dtype(), x.shape()))
+    }
+
     pub(crate) fn adam_w(factors: AdamW, inputs: [&Self; 4]) -> Option<Result<[Self; 3]>> {
         let kernel = Kernel::AdamW(factors);
         can_fuse(&kernel, &inputs).then(|| run(&kernel, &inputs, [inputs[0].shape(); 3]))

@@ -1,6 +1,8 @@
 //! The primitives that write into a tensor that exists, for [`crate::MutableTensor`]. A window is
 //! the layout of a view of that tensor, and repeats no element.
 
+use std::sync::Arc;
+
 use tenon_backend::{Backend, DType, Kernel, Layout, Result};
 
 use super::Tensor;
@@ -18,6 +20,11 @@ impl Tensor {
     /// Whether any other tensor has this storage.
     pub(crate) fn is_shared(&mut self) -> bool {
         self.output().is_err()
+    }
+
+    /// As [`tenon_backend::Array::grow`].
+    pub(crate) fn grow(&mut self, shape: &[usize]) -> Result<bool> {
+        Arc::get_mut(&mut self.0).map_or(Ok(false), |inner| inner.array.grow(shape))
     }
 
     /// This tensor must not be shared.
