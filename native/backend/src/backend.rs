@@ -6,6 +6,9 @@ use std::sync::Arc;
 use crate::memory::{Budget, Usage};
 use crate::{DType, Kernel, Layout, Result, checked_len, invalid};
 
+/// The least and the greatest of some integers, or bounds on those.
+pub type Extent = [i128; 2];
+
 /// Bytes on one device, aligned for any dtype. A backend downcasts to its own type through `Any`.
 pub trait Storage: Any + Send + Sync {
     fn backend(&self) -> &'static dyn Backend;
@@ -21,6 +24,14 @@ pub trait Storage: Any + Send + Sync {
     fn host_mut(&mut self) -> Option<&mut [u8]> {
         None
     }
+
+    /// Bounds on all elements, if a device for which looking means waiting knows any.
+    fn extent(&self, _dtype: DType) -> Option<Extent> {
+        None
+    }
+
+    /// Tells such a device the bounds of what has just been uploaded.
+    fn note_extent(&mut self, _dtype: DType, _extent: Extent) {}
 
     /// Becomes longer and keeps its bytes, if that takes no copy. Else it returns false.
     fn grow(&mut self, _bytes: usize) -> Result<bool> {
@@ -173,7 +184,7 @@ pub trait Backend: Send + Sync {
     fn download(&self, from: &dyn Storage, offset: usize, to: &mut [u8]) -> Result<()>;
 
     /// Whether [`run`](Self::run) takes this call. If not, it goes through [`Self::host`].
-    fn supports(&self, kernel: &Kernel, inputs: &[&Array]) -> bool;
+    fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool;
 
     /// The arguments are checked, are on this device, and keep to what [`Kernel`] documents.
     /// Inputs may have any strides. At least one output has elements.

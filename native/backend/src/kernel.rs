@@ -45,7 +45,8 @@ pub enum Kernel {
     /// negative to count from the end.
     Gather { axis: usize },
     /// Indices as for `Gather`, then values of their shape. `out[i, indices[i, j, k], k]` is set
-    /// to, or increased by, `values[i, j, k]`, in order of `j`. Other elements stay. If `add`, the
+    /// to, or increased by, `values[i, j, k]`, in order of `j`; a GPU may add
+    /// thousands for one place in parts. Other elements stay. If `add`, the
     /// dtype is neither `bool` nor a half type. The output may be a window with no negative stride.
     Scatter { axis: usize, add: bool },
     /// One input, sorted along its last axis. NaN is the greatest value; the zeros are equal.

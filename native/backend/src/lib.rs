@@ -16,7 +16,7 @@ mod layout;
 pub mod memory;
 mod scalar;
 
-pub use backend::{Array, Backend, Output, Storage};
+pub use backend::{Array, Backend, Extent, Output, Storage};
 pub use dtype::{DType, Kind, Width};
 pub use element::{Bool, Element};
 pub use error::{Error, Result, Shortage};

@@ -80,6 +80,7 @@ pub struct Budget {
     /// What the last collection left. Freeing doesn't lower it, or a loop that closes its tensors
     /// would prompt a collection each time round.
     baseline: AtomicUsize,
+    step: usize,
 }
 
 /// Counted bytes, given back on drop.
@@ -99,7 +100,13 @@ impl Budget {
             unbatched: Default::default(),
             overhead: Default::default(),
             baseline: AtomicUsize::new(0),
+            step: COLLECTION_STEP,
         }
+    }
+
+    /// Lets more than the usual growth pass between collections.
+    pub fn collecting_every(self, bytes: usize) -> Self {
+        Self { step: bytes.max(COLLECTION_STEP), ..self }
     }
 
     pub fn limit(&self) -> usize {
@@ -199,7 +206,7 @@ impl Budget {
         if total <= self.limit() {
             let baseline = self.baseline.load(Relaxed);
             let growth = total.saturating_sub(baseline);
-            if growth > COLLECTION_STEP.max(baseline / 2) {
+            if growth > self.step.max(baseline / 2) {
                 collect(Some(growth));
             }
             return true;

@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 
 crate::natives! {
     "count" = count(settings: String) -> i32;
-    "openDevice" = open(ordinal: i32, settings: String, pool: bool) -> ();
+    "openDevice" = open(ordinal: i32, settings: String, pool: bool, tf32: bool) -> ();
     "selftest" = selftest(ordinal: i32, with_rates: bool) -> String;
     "compilerIdentity" = kernels::compiler_identity(ordinal: i32, settings: String) -> String;
     "compile" = kernels::compile(
@@ -40,8 +40,9 @@ fn count(settings: String) -> Result<i32> {
     Ok(reported(open_driver(&settings_from(&settings)?))?.gpus().len() as i32)
 }
 
-fn open(ordinal: i32, settings: String, pool: bool) -> Result<()> {
-    let options = Options { host: devices::cpu(), memory_limit: devices::memory_setting(), pool };
+fn open(ordinal: i32, settings: String, pool: bool, tf32: bool) -> Result<()> {
+    let (host, threads) = (devices::cpu(), tenon_cpu::Cpu::get().threads());
+    let options = Options { host, memory_limit: devices::memory_setting(), pool, tf32, threads };
     let device = reported(tenon_cuda::open(ordinal as u32, &settings_from(&settings)?, &options))?;
     devices::register_cuda(ordinal as u32, device);
     Ok(())

@@ -64,6 +64,10 @@ impl Cpu {
         &CPU
     }
 
+    pub fn threads(&self) -> usize {
+        threads::count()
+    }
+
     /// With no `memory_limit`, the limit is most of the machine's or the container's memory.
     pub fn configure(&self, thread_count: usize, memory_limit: Option<usize>) {
         threads::set_count(thread_count);
@@ -96,7 +100,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn supports(&self, kernel: &Kernel, inputs: &[&Array]) -> bool {
+    fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool {
         !matches!(*kernel, Kernel::Backward(kind) if !backward::supports(kind, inputs))
     }
 

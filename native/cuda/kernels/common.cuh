@@ -17,8 +17,10 @@ using f64 = double;
 
 #define INLINE __forceinline__
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK)
+// For a kernel that may take so many registers that only `blocks` of it fit a multiprocessor.
+#define KERNEL_FOR(blocks) extern "C" __global__ void __launch_bounds__(BLOCK, blocks)
 
-// The host has these too, in launch.rs.
+// The host has these too, in argument.rs.
 constexpr int BLOCK = 256;
 constexpr int MAX_AXES = 8;
 constexpr int PACK = 4;
@@ -78,11 +80,14 @@ template <class T> struct alignas(sizeof(T) < 8 ? PACK * sizeof(T) : 16) Pack {
   T at[PACK];
 };
 
-#define EACH(i) _Pragma("unroll") for (int i = 0; i < PACK; i++)
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#define EACH(i) UNROLLED(i, PACK)
 
 template <class T> INLINE bool starts_pack(const T* address) {
   return u64(address) % alignof(Pack<T>) == 0;
 }
+
+template <class T> INLINE Pack<T> aligned_pack(const T* first) { return *reinterpret_cast<const Pack<T>*>(first); }
 
 constexpr u32 WHOLE_WARP = 0xFFFFFFFF;
 

@@ -18,9 +18,9 @@ KERNELS = Path(__file__).resolve().parent
 PTX = KERNELS.parent / "ptx"
 PROVISION = KERNELS.parents[2] / "gradle/tools/provision.py"
 
-# The last NVRTC whose output for sm_50 keeps to the instructions of PTX 7.0.
+# The last NVRTC whose output keeps to the instructions of PTX 7.0.
 NVRTC = "nvidia-cuda-nvrtc-cu11==11.8.89"
-OPTIONS = ["--gpu-architecture=compute_50", "--std=c++17", "--device-as-default-execution-space"]
+OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 PTX_VERSION = "7.0"
 
 
@@ -29,8 +29,15 @@ def with_headers(source: Path) -> list[Path]:
     return [source, *(file for name in included for file in with_headers(KERNELS / name))]
 
 
+def options_for(source: Path) -> list[str]:
+    """A module is for sm_50, unless a line such as `// Needs sm_70.` says otherwise."""
+    needed = re.search(r"^// Needs sm_(\d+)\.$", source.read_text(), re.MULTILINE)
+    return [f"--gpu-architecture=compute_{needed[1] if needed else 50}", *OPTIONS]
+
+
 def banner(source: Path) -> str:
-    texts = [NVRTC, *OPTIONS, PTX_VERSION, *(file.read_text() for file in with_headers(source))]
+    sources = (file.read_text() for file in with_headers(source))
+    texts = [NVRTC, *options_for(source), PTX_VERSION, *sources]
     digest = hashlib.sha256("\0".join(texts).encode()).hexdigest()
     return (
         f"// Generated from kernels/{source.name} by `./dev compileKernels`. Do not edit.\n"
@@ -59,7 +66,7 @@ def compile_module(nvrtc: ctypes.CDLL, source: Path) -> str:
     nvrtc.nvrtcCreateProgram(
         ctypes.byref(program), source.read_bytes(), source.name.encode(), 0, None, None
     )
-    options = [option.encode() for option in [*OPTIONS, f"--include-path={KERNELS}"]]
+    options = [option.encode() for option in [*options_for(source), f"--include-path={KERNELS}"]]
     failed = nvrtc.nvrtcCompileProgram(
         program, len(options), (ctypes.c_char_p * len(options))(*options)
     )

@@ -7,7 +7,8 @@
 #include "common.cuh"
 #include "dtype_codes.cuh"
 
-// A tensor's first element, and the stride of its innermost axis.
+// A tensor's first element, and the stride of its innermost axis. For a scalar that comes by value,
+// `data` is null, and `step` has its bits.
 struct Operand {
   void* data;
   i64 dtype;
@@ -37,6 +38,12 @@ INLINE f32 narrow(f64 value) {
 }
 INLINE f32 narrow(f32 value) { return value; }
 
+// These saturate. Most GPUs are slow in f64, so f32 doesn't go through it.
+INLINE i64 to_signed(f32 value) { return __float2ll_rz(value); }
+INLINE i64 to_signed(f64 value) { return __double2ll_rz(value); }
+INLINE u64 to_unsigned(f32 value) { return __float2ull_rz(value); }
+INLINE u64 to_unsigned(f64 value) { return __double2ull_rz(value); }
+
 // The bits of `value` as any dtype. Integers wrap, and floats saturate, with NaN as 0.
 template <class T> INLINE u64 encode(T value, int dtype) {
   if (dtype == F32) return __float_as_uint(f32(value));
@@ -45,10 +52,10 @@ template <class T> INLINE u64 encode(T value, int dtype) {
   if constexpr (IS_FLOAT<T>) {
     if (is_half(dtype)) return to_half(narrow(value), dtype);
     if (value != value) return 0;
-    if (dtype == U64) return value > 0 ? __double2ull_rz(value) : 0;
+    if (dtype == U64) return value > 0 ? to_unsigned(value) : 0;
     bool is_signed = is_signed_integer(dtype);
     i64 most = ~0ull >> (64 - 8 * size_of(dtype) + is_signed);
-    return min(max(__double2ll_rz(value), is_signed ? ~most : 0ll), most);
+    return min(max(to_signed(value), is_signed ? ~most : 0ll), most);
   } else {
     return is_half(dtype) ? to_half(narrow(f64(value)), dtype) : u64(value);
   }
@@ -60,15 +67,24 @@ template <class T, class From> INLINE Pack<T> convert(Pack<From> from) {
   return to;
 }
 
+template <class T> INLINE T from_bits(u64 bits) {
+  if constexpr (!IS_FLOAT<T>) return T(bits);
+  else if constexpr (sizeof(T) == 4) return __uint_as_float(bits);
+  else return __longlong_as_double(bits);
+}
+
 // Beyond `count` elements, the last is repeated.
-template <class T> INLINE Pack<T> load(const Operand& from, i64 offset, int count) {
-  const T* first = static_cast<const T*>(from.data) + offset;
-  if (from.step == 1 && count == PACK && starts_pack(first)) {
-    return *reinterpret_cast<const Pack<T>*>(first);
-  }
+template <class T> INLINE Pack<T> load_run(const T* first, i64 step, int count) {
+  if (step == 1 && count == PACK && starts_pack(first)) return aligned_pack(first);
   Pack<T> pack;
-  EACH(i) pack.at[i] = first[min(i, count - 1) * from.step];
+  EACH(i) pack.at[i] = first[min(i, count - 1) * step];
   return pack;
+}
+
+template <class T> INLINE Pack<T> load(const Operand& from, i64 offset, int count) {
+  if (from.data) return load_run(static_cast<const T*>(from.data) + offset, from.step, count);
+  T value = from_bits<T>(from.step);
+  return {value, value, value, value};
 }
 
 template <class T> INLINE void store(const Operand& to, i64 offset, int count, Pack<T> pack) {
@@ -98,6 +114,29 @@ template <class T> INLINE Pack<T> read(const Operand& from, i64 offset, int coun
     EACH(i) pack.at[i] = i64(u64(pack.at[i]) << spare) >> spare;
   }
   return pack;
+}
+
+// Calls `body` with the operand's elements as they are stored, so that its loops needn't ask.
+template <class T, class Body> INLINE void as_stored(const Operand& from, Body body) {
+  int size = size_of(from.dtype);
+  if constexpr (sizeof(T) == 4) {
+    if (size == 2) return body(static_cast<const u16*>(from.data));
+  } else if constexpr (IS_SIGNED<T> && !IS_FLOAT<T>) {
+    if (size == 1) return body(static_cast<const u8*>(from.data));
+    if (size == 2) return body(static_cast<const u16*>(from.data));
+    if (size == 4) return body(static_cast<const u32*>(from.data));
+  }
+  body(static_cast<const T*>(from.data));
+}
+
+// One of those elements, in the type that it is computed in.
+template <class T, class Stored> INLINE T widen(Stored bits, int dtype) {
+  if constexpr (sizeof(Stored) == sizeof(T)) return bits;
+  else if constexpr (IS_FLOAT<T>) return from_half(bits, dtype);
+  else {
+    Stored sign = is_signed_integer(dtype) ? Stored(1) << (8 * sizeof(Stored) - 1) : 0;
+    return T(Stored(bits ^ sign)) - sign;
+  }
 }
 
 INLINE void store_low_bytes(const Operand& to, i64 offset, int count, Pack<u64> pack) {

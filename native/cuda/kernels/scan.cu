@@ -25,17 +25,27 @@ INLINE void scan(const Lines& lines, const T* in, T* out, const Wide* carries, W
     i64 start = chunk * lines.chunk_length, first = (outer * lines.length + start) * lines.inner + inner;
     i64 length = task < tasks ? min(lines.chunk_length, lines.length - start) : 0;
     Wide carry = carries && chunk > 0 && length > 0 ? carries[task - lines.inner] : identity;
+    // A lane scans a pack by itself, since each step across lanes costs all of them an addition, and
+    // most GPUs are slow in f64.
 #pragma unroll 1
-    for (int i = lane; i - lane < lines.chunk_length; i += lanes) {
-      Wide value = i < length ? Wide(in[first + i * lines.inner]) : identity;
+    for (int at = lane * PACK; at - lane * PACK < lines.chunk_length; at += lanes * PACK) {
+      Pack<Wide> own;
+      EACH(i) own.at[i] = at + i < length ? Wide(in[first + (at + i) * lines.inner]) : identity;
+      if (lane == 0) own.at[0] = combine(carry, own.at[0]);
+      EACH(i) if (i > 0) own.at[i] = combine(own.at[i - 1], own.at[i]);
+      Wide value = own.at[PACK - 1];
 #pragma unroll 1
       for (int distance = 1; distance < lanes; distance *= 2) {
         Wide before = __shfl_up_sync(WHOLE_WARP, value, distance, lanes);
         if (lane >= distance) value = combine(before, value);
       }
-      value = combine(carry, value);
-      if (out && i < length) out[first + i * lines.inner] = T(value);
-      carry = lanes == 1 ? value : __shfl_sync(WHOLE_WARP, value, lanes - 1, lanes);
+      carry = value;
+      if (lanes > 1) {
+        Wide before = __shfl_up_sync(WHOLE_WARP, value, 1, lanes);
+        if (lane > 0) EACH(i) own.at[i] = combine(before, own.at[i]);
+        carry = __shfl_sync(WHOLE_WARP, value, lanes - 1, lanes);
+      }
+      if (out) EACH(i) if (at + i < length) out[first + (at + i) * lines.inner] = T(own.at[i]);
     }
     if (totals && lane == 0 && length > 0) totals[task] = carry;
   }

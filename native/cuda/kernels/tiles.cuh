@@ -1,39 +1,14 @@
 // Batched matrix products in tiles, into a compact result.
 #pragma once
 
-#include "common.cuh"
-
-// A factor's `outer` axis is the one that the result has too; the `inner` one is summed over.
-template <class T> struct Factor {
-  const T* data;
-  i64 outer_stride;
-  i64 inner_stride;
-};
-
-template <class T> struct Product {
-  // The operands are a, b and the bias.
-  Walk<3> batches;
-  i64 m, n, k;
-  T* out;
-  Factor<T> a, b;
-  // Null for none.
-  const T* bias;
-  i64 bias_row_stride, bias_column_stride;
-
-  INLINE T start(const Place<3>& batch, i64 row, i64 column) const {
-    return bias ? bias[batch.offset[2] + row * bias_row_stride + column * bias_column_stride] : T(0);
-  }
-};
+#include "product.cuh"
 
 // A block's threads form a square with this side.
 constexpr int SIDE = 16;
 
-// What a kernel knows of a factor. With `Inward` and `Outward`, that axis is contiguous, packs are
-// aligned and whole, and the inner axis holds whole slabs.
-enum Packing { Unknown, Inward, Outward };
-
 // Brings one factor's TILE x DEPTH slabs into shared memory, one pack for each thread. A pack runs
-// along whichever axis is contiguous, so that reads are coalesced.
+// along whichever axis is contiguous, so that reads are coalesced. With a known packing, the inner
+// axis holds whole slabs.
 template <class T, int TILE, Packing PACKING> struct Feeder {
   static constexpr int DEPTH = BLOCK * PACK / TILE;
   // Padding spreads the transposing stores over the banks, and keeps rows aligned for packs.
@@ -81,22 +56,6 @@ template <class T, int TILE, Packing PACKING> struct Feeder {
     } else {
       *reinterpret_cast<Pack<T>*>(&slab[inner][outer]) = pack;
     }
-  }
-};
-
-// The part of the result that this block computes.
-template <int TILE> struct Tile {
-  i64 left, top, matrix;
-  Place<3> batch;
-
-  template <class T> INLINE Tile(const Product<T>& p) {
-    // Volatile, so that a tile is worked out anew after the main loop and takes no registers in it.
-    u32 block;
-    asm volatile("mov.u32 %0, %%ctaid.x;" : "=r"(block));
-    matrix = block;
-    left = peel(matrix, (p.n + TILE - 1) / TILE) * TILE;
-    top = peel(matrix, (p.m + TILE - 1) / TILE) * TILE;
-    batch = locate(p.batches, matrix);
   }
 };
 
@@ -170,8 +129,5 @@ INLINE void tiled(const Product<T>& p) {
   }
 }
 
-#define TILED(name, BLOCKS_AT_ONCE, T, ...)                                      \
-  extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_AT_ONCE)            \
-      name(Product<T> p) {                                                       \
-    tiled<T, __VA_ARGS__>(p);                                                    \
-  }
+#define TILED(name, BLOCKS_AT_ONCE, T, ...) \
+  KERNEL_FOR(BLOCKS_AT_ONCE) name(Product<T> p) { tiled<T, __VA_ARGS__>(p); }

@@ -38,3 +38,10 @@ impl<T: Argument, const N: usize> Argument for [T; N] {
         self.iter().for_each(|field| field.put(words));
     }
 }
+
+impl<A: Argument, B: Argument> Argument for (A, B) {
+    fn put(&self, words: &mut Words) {
+        self.0.put(words);
+        self.1.put(words);
+    }
+}

@@ -16,6 +16,8 @@ pub struct Context {
     pub api: &'static Api,
     pub driver: &'static Driver,
     pub multiprocessors: usize,
+    /// The most shared memory that a block can have, if its kernel asks for it.
+    pub most_shared: u32,
     ordinal: u32,
     handle: Shared<CUctx_st>,
     stream: Shared<CUstream_st>,
@@ -26,6 +28,12 @@ pub struct Context {
 
 pub fn failure(report: impl Into<Report>) -> Error {
     Error::Backend(Box::new(report.into()))
+}
+
+/// Whether a driver call may succeed once memory has been freed.
+pub fn is_shortage(error: &Error) -> bool {
+    let Error::Backend(inner) = error else { return false };
+    inner.downcast_ref::<Report>().is_some_and(|report| report.find(code::DEVICE_BUSY).is_some())
 }
 
 fn explain(api: &Api, driver: &Driver, ordinal: u32, failed: Failed) -> Finding {
@@ -47,9 +55,10 @@ impl Context {
     pub fn open(driver: &'static Driver, gpu: &Gpu) -> std::result::Result<Self, Finding> {
         let api = Api::of(driver)?;
         let explained = |failed| explain(api, driver, gpu.ordinal, failed);
-        let (mut device, mut multiprocessors) = (0, 0);
+        let (mut device, mut multiprocessors, mut most_shared) = (0, 0, 0);
         let (mut handle, mut stream) = (null_mut(), null_mut());
         let count = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+        let shared = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         // Other libraries' work on the default stream must neither hold ours up nor wait for it.
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the driver has started, each call writes one local, and the context is retained
@@ -57,6 +66,7 @@ impl Context {
         unsafe {
             api.cuDeviceGet(&mut device, gpu.ordinal as i32).map_err(explained)?;
             api.cuDeviceGetAttribute(&mut multiprocessors, count, device).map_err(explained)?;
+            api.cuDeviceGetAttribute(&mut most_shared, shared, device).map_err(explained)?;
             api.cuDevicePrimaryCtxRetain(&mut handle, device).map_err(explained)?;
             let created = api.cuCtxPushCurrent_v2(handle).and_then(|()| {
                 let created = api.cuStreamCreate(&mut stream, flags);
@@ -71,6 +81,7 @@ impl Context {
             api,
             driver,
             multiprocessors: multiprocessors.max(1) as usize,
+            most_shared: most_shared as u32,
             ordinal: gpu.ordinal,
             handle: Shared(handle),
             stream: Shared(stream),
@@ -87,6 +98,10 @@ impl Context {
         // SAFETY: the context is retained for good.
         unsafe { self.api.cuCtxPushCurrent_v2(self.handle.0) }.map_err(|f| self.error(f))?;
         Ok(Current { context: self, on_this_thread: PhantomData })
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.get().is_some()
     }
 
     pub fn finding(&self, failed: Failed) -> Finding {

@@ -1,12 +1,15 @@
 //! The calls of cuBLAS.
 
 use std::ffi::{c_int, c_void};
+use std::fmt;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
 use cudarc::driver::sys::CUstream;
-use tenon_backend::{DType, Element};
-use tenon_resolve::Library;
+use once_cell::sync::OnceCell;
+use tenon_backend::{DType, Error, Result, ensure, invalid};
+use tenon_resolve::{Library, Release};
 
 use crate::context::Current;
 use crate::driver::Shared;
@@ -15,29 +18,73 @@ use crate::product::{Factor, Product};
 type Handle = *mut c_void;
 type Create = unsafe extern "C" fn(*mut Handle) -> c_int;
 type SetStream = unsafe extern "C" fn(Handle, CUstream) -> c_int;
+type SetMathMode = unsafe extern "C" fn(Handle, c_int) -> c_int;
+type CudartVersion = unsafe extern "C" fn() -> usize;
 #[rustfmt::skip]
-type Gemm<T> = unsafe extern "C" fn(
+type Gemm = unsafe extern "C" fn(
     Handle, c_int, c_int, // whether each factor is transposed
-    c_int, c_int, c_int, *const T, // m, n, k, alpha
-    u64, c_int, i64, u64, c_int, i64, // each factor's address, leading dimension and batch stride
-    *const T, u64, c_int, i64, c_int, // beta, the same for the result, and the number of batches
+    c_int, c_int, c_int, *const c_void, // m, n, k, alpha
+    u64, c_int, c_int, i64, // a factor's address, type, leading dimension and batch stride
+    u64, c_int, c_int, i64,
+    *const c_void, u64, c_int, c_int, i64, // beta, and the same for the result
+    c_int, c_int, c_int, // the number of batches, the compute type and the algorithm
 ) -> c_int;
+
+const COMPUTE_32F: c_int = 68;
+const COMPUTE_32F_PEDANTIC: c_int = 69;
+const COMPUTE_64F: c_int = 70;
+const COMPUTE_32F_FAST_TF32: c_int = 77;
+const DEFAULT_ALGORITHM: c_int = -1;
+const DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
+const ALLOC_FAILED: c_int = 3;
 
 /// Some of cuBLAS's kernels count batches along an axis of the grid that has this limit.
 const MOST_BATCHES: usize = 65535;
+/// Beyond this many calls for one batch, each must have this much work, or one launch is faster.
+const FEW_CALLS: usize = 64;
+const WORK_OF_A_CALL: usize = 1 << 24;
 
-pub type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
+/// A call that failed.
+#[derive(Debug)]
+pub struct Refusal(&'static str, c_int);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} returned {}", self.0, self.1)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+pub fn lacks_memory(error: &Error) -> bool {
+    matches!(error, Error::Backend(inner) if matches!(inner.downcast_ref(), Some(Refusal(_, ALLOC_FAILED))))
+}
+
+fn succeeded(call: &'static str, status: c_int) -> Result<()> {
+    if status == 0 { Ok(()) } else { Err(Error::Backend(Box::new(Refusal(call, status)))) }
+}
+
+/// How far a device has got with cuBLAS.
+#[derive(Default)]
+pub struct Blas {
+    pub found: OnceCell<Option<Cublas>>,
+    pub starts: AtomicUsize,
+    pub has_failed: AtomicBool,
+}
 
 pub struct Cublas {
     library: Library,
     /// One call at a time, since calls share the handle's workspace.
     handle: Mutex<Shared<c_void>>,
-    single: Gemm<f32>,
-    double: Gemm<f64>,
+    gemm: Gemm,
+    /// The compute type that keeps `float32` whole.
+    exact: c_int,
 }
 
-fn succeeded(call: &str, status: c_int) -> Attempt<()> {
-    if status == 0 { Ok(()) } else { Err(format!("{call} returned {status}").into()) }
+/// cuBLAS's code for a dtype that it multiplies.
+fn type_code(dtype: DType) -> Option<c_int> {
+    let codes = [(DType::F32, 0), (DType::F64, 1), (DType::F16, 2), (DType::BF16, 14)];
+    codes.into_iter().find(|(known, _)| *known == dtype).map(|(_, code)| code)
 }
 
 /// Whether a column-major routine must transpose the factor to have its outer axis as rows, and
@@ -52,67 +99,95 @@ fn column_major(factor: &Factor, k: usize) -> Option<(bool, c_int)> {
     leading(outer, inner).map(|ld| (false, ld)).or(leading(inner, outer).map(|ld| (true, ld)))
 }
 
+/// The axes of a batch: the size of each, and its strides in a, b and the result. The first is the
+/// longest that one call can take, and calls are made for each position of the others.
+fn batch_axes(product: &Product) -> Vec<(usize, [isize; 3])> {
+    let Product { batches, a, b, .. } = product;
+    let (mut axes, mut apart) = (vec![(1, [0; 3])], (a.size * b.size) as isize);
+    for (axis, &size) in batches.shape.iter().enumerate().rev() {
+        let strides = [batches.strides[0][axis], batches.strides[1][axis], apart];
+        axes.push((size, strides));
+        if (axes[0].0 + 1..=MOST_BATCHES).contains(&size) && strides.iter().all(|&step| step >= 0) {
+            let last = axes.len() - 1;
+            axes.swap(0, last);
+        }
+        apart *= size as isize;
+    }
+    axes
+}
+
 impl Cublas {
-    pub fn open(current: &Current, library: Library) -> Attempt<Self> {
-        let symbol_missing = |finding: tenon_report::Finding| finding.summary;
+    pub fn open(current: &Current, library: Library, sm: u32) -> Result<Self> {
+        let missing = |finding: tenon_report::Finding| invalid!("{}", finding.summary);
         let mut handle = null_mut();
         // SAFETY: the types are those of cuBLAS's header. The handle takes the current context,
         // which, like the stream, is never destroyed.
-        let (single, double) = unsafe {
-            let create: Create = library.symbol("cublasCreate_v2").map_err(symbol_missing)?;
-            let set_stream: SetStream =
-                library.symbol("cublasSetStream_v2").map_err(symbol_missing)?;
-            let single = library.symbol("cublasSgemmStridedBatched").map_err(symbol_missing)?;
-            let double = library.symbol("cublasDgemmStridedBatched").map_err(symbol_missing)?;
+        let gemm = unsafe {
+            let create: Create = library.symbol("cublasCreate_v2").map_err(missing)?;
+            let set_stream: SetStream = library.symbol("cublasSetStream_v2").map_err(missing)?;
+            let set_mode: SetMathMode = library.symbol("cublasSetMathMode").map_err(missing)?;
+            let version: CudartVersion =
+                library.symbol("cublasGetCudartVersion").map_err(missing)?;
+            let gemm = library.symbol("cublasGemmStridedBatchedEx").map_err(missing)?;
+            // Its files don't always tell the resolver.
+            let release = Release::from_packed(version() as u32);
+            ensure!(release.knows_sm(sm), "it is of CUDA {release}, which has no code for sm_{sm}");
             succeeded("cublasCreate", create(&mut handle))?;
             succeeded("cublasSetStream", set_stream(handle, current.stream()))?;
-            (single, double)
+            succeeded("cublasSetMathMode", set_mode(handle, DISALLOW_REDUCED_PRECISION_REDUCTION))?;
+            gemm
         };
-        Ok(Self { library, handle: Mutex::new(Shared(handle)), single, double })
+        let is_forced = std::env::var_os("NVIDIA_TF32_OVERRIDE").is_some_and(|value| value != "0");
+        let exact = if is_forced { COMPUTE_32F_PEDANTIC } else { COMPUTE_32F };
+        Ok(Self { library, handle: Mutex::new(Shared(handle)), gemm, exact })
     }
 
     /// `None` if the product is not of a kind that cuBLAS takes. The bias is left out.
-    pub fn gemm(&self, product: &Product) -> Option<Attempt<()>> {
-        match product.out.dtype {
-            DType::F32 => self.call(self.single, product),
-            DType::F64 => self.call(self.double, product),
-            DType::Bool
-            | DType::I8
-            | DType::I16
-            | DType::I32
-            | DType::I64
-            | DType::U8
-            | DType::U16
-            | DType::U32
-            | DType::U64
-            | DType::F16
-            | DType::BF16 => None,
-        }
-    }
-
-    /// cuBLAS is column-major, so it is asked for the transposed result, as `b' * a'`.
-    fn call<T: Element>(&self, gemm: Gemm<T>, product: &Product) -> Option<Attempt<()>> {
-        let Product { batches, a, b, k, out, .. } = product;
-        let (count, [a_batch, b_batch, _]) = batches.innermost();
-        if batches.shape.len() > 1 || count > MOST_BATCHES || a_batch < 0 || b_batch < 0 {
+    pub fn gemm(&self, product: &Product, tf32: bool) -> Option<Result<()>> {
+        let Product { a, b, k, out, .. } = product;
+        let dtype = Some(a.view.dtype).filter(|dtype| *dtype == b.view.dtype)?;
+        let (factor_type, out_type) = (type_code(dtype)?, type_code(out.dtype)?);
+        let ((b_crosses, ldb), (a_crosses, lda)) = (column_major(b, *k)?, column_major(a, *k)?);
+        let axes = batch_axes(product);
+        let (&(count, [a_batch, b_batch, out_batch]), looped) = axes.split_first()?;
+        let calls: usize = looped.iter().map(|(size, _)| size).product();
+        if calls > FEW_CALLS && (out.len() / calls).saturating_mul(*k) < WORK_OF_A_CALL {
             return None;
         }
-        let ((b_crosses, ldb), (a_crosses, lda)) = (column_major(b, *k)?, column_major(a, *k)?);
         let [m, n, k] = [a.size, b.size, *k].map(|size| c_int::try_from(size).ok());
-        let (m, n, k, one, zero) = (m?, n?, k?, T::from_i64(1), T::from_i64(0));
-        let handle = self.handle.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: the sizes and strides are those of live views. The two scalars are read before
-        // the call returns, and with a beta of zero the result's old contents aren't read.
-        #[rustfmt::skip]
-        let status = unsafe {
-            gemm(
-                handle.0, b_crosses.into(), (!a_crosses).into(),
-                n, m, k, &one,
-                b.view.address(), ldb, b_batch as i64, a.view.address(), lda, a_batch as i64,
-                &zero, out.address(), n, i64::from(m) * i64::from(n), count as c_int,
-            )
+        let (m, n, k) = (m?, n?, k?);
+        let single = if tf32 { COMPUTE_32F_FAST_TF32 } else { self.exact };
+        let (compute, one) = match dtype == DType::F64 {
+            true => (COMPUTE_64F, 1f64.to_bits()),
+            false => (if dtype.is_half() { COMPUTE_32F } else { single }, 1f32.to_bits().into()),
         };
-        Some(succeeded("cublasGemmStridedBatched", status))
+        let handle = self.handle.lock().unwrap_or_else(PoisonError::into_inner);
+        Some((0..calls).try_for_each(|mut call| {
+            let views = [&a.view, &b.view, out];
+            let mut at = views.map(|view| view.address());
+            for (size, strides) in looped {
+                let bytes =
+                    |i: usize| (call % size * views[i].dtype.size()) as i64 * strides[i] as i64;
+                at = [0, 1, 2].map(|i| at[i].wrapping_add_signed(bytes(i)));
+                call /= size;
+            }
+            // cuBLAS is column-major, so it is asked for the transposed result, as `b' * a'`.
+            // SAFETY: the sizes and strides are those of live views. The two scalars are read from
+            // the low bytes of their words before the call returns, and with a beta of zero the
+            // result's old contents aren't read.
+            #[rustfmt::skip]
+            let status = unsafe {
+                (self.gemm)(
+                    handle.0, b_crosses.into(), (!a_crosses).into(),
+                    n, m, k, (&raw const one).cast(),
+                    at[1], factor_type, ldb, b_batch as i64,
+                    at[0], factor_type, lda, a_batch as i64,
+                    std::ptr::from_ref(&0u64).cast(), at[2], out_type, n, out_batch as i64,
+                    count as c_int, compute, DEFAULT_ALGORITHM,
+                )
+            };
+            succeeded("cublasGemmStridedBatchedEx", status)
+        }))
     }
 
     pub fn title(&self) -> String {

@@ -3,21 +3,21 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use once_cell::sync::OnceCell;
-use smallvec::SmallVec;
 use tenon_backend::memory::{Budget, Usage};
 use tenon_backend::{Array, Backend, Error, Kernel, Output, Result, Storage};
 use tenon_report::{Finding, Report, code};
 use tenon_resolve::{Driver, Gpu, Settings, open_driver};
 
+use crate::buffer::{Buffer, Known};
 use crate::context::{Context, Current};
-use crate::launch::{Modules, Queue, Resources};
-use crate::memory::{Allocator, Block, Buffer, block_of};
+use crate::launch::{Queue, Resources};
+use crate::memory::{Allocator, Block};
 use crate::module::{self, Author};
-use crate::ops;
+use crate::modules::Modules;
 use crate::product::Product;
 use crate::signature::kernels_in;
 use crate::staging::{self, Staging};
-use crate::view::View;
+use crate::{extent, ops};
 
 /// How a device is set up when it is first opened.
 #[derive(Clone, Copy)]
@@ -28,11 +28,14 @@ pub struct Options {
     pub memory_limit: Option<usize>,
     /// Without the pool, each tensor is an allocation of its exact size, as memory checkers need.
     pub pool: bool,
+    /// Lets products of `float32` round their factors to 11 bits, for tensor cores.
+    pub tf32: bool,
+    /// How many modules the driver may compile at once.
+    pub threads: usize,
 }
 
 pub struct Device {
     pub(crate) resources: Resources,
-    host: &'static dyn Backend,
     staging: OnceLock<Option<Mutex<Staging>>>,
 }
 
@@ -85,10 +88,13 @@ impl Device {
             gpu,
             settings: settings.clone(),
             context,
-            modules: Modules::default(),
-            cublas: OnceCell::new(),
+            modules: Modules::new(options.threads.max(1)),
+            blas: Default::default(),
+            verdicts: Default::default(),
+            host: options.host,
+            tf32: options.tf32,
         };
-        Self { resources, host: options.host, staging: OnceLock::new() }
+        Self { resources, staging: OnceLock::new() }
     }
 
     pub fn gpu(&self) -> &'static Gpu {
@@ -105,7 +111,13 @@ impl Device {
 
     /// The names of all of Tenon's kernels, and whether each has run.
     pub fn kernels(&self) -> Vec<(String, bool)> {
-        self.resources.modules.census()
+        self.resources.modules.census(self.gpu().sm)
+    }
+
+    /// The kernels that have failed their proof, and so are not used.
+    pub fn disproved(&self) -> Vec<String> {
+        let verdicts = self.resources.verdicts();
+        verdicts.iter().filter(|(_, passed)| !**passed).map(|(name, _)| name.clone()).collect()
     }
 
     /// The version and the path of the cuBLAS that takes products, if any does.
@@ -114,10 +126,15 @@ impl Device {
     }
 
     /// Runs [`Kernel::Matmul`] on Tenon's own kernels, even beside cuBLAS.
-    pub fn own_matmul(&'static self, inputs: &[&Array], out: &mut Output) -> Result<()> {
-        let views: Vec<_> = inputs.iter().map(|input| View::of(input)).collect();
-        let product = Product::new(&views[0], &views[1], views.get(2), &View::of_output(out));
-        Queue::new(&self.resources)?.own_matmul(&product)
+    pub fn own_matmul(
+        &'static self,
+        inputs: &[&Array],
+        outputs: &[Output],
+        tf32: bool,
+    ) -> Result<()> {
+        let queue = Queue::new(&self.resources)?;
+        let (views, out) = (queue.inputs(&Kernel::Matmul, inputs)?, queue.targets(outputs)?);
+        queue.multiply(&Product::new(&views[0], &views[1], views.get(2), &out[0]), false, tf32)
     }
 
     /// Containers often lack the driver's PTX compiler. That must show while another device can
@@ -148,12 +165,12 @@ impl Backend for Device {
     }
 
     fn host(&self) -> &'static dyn Backend {
-        self.host
+        self.resources.host
     }
 
     fn allocate(&'static self, bytes: usize) -> Result<Arc<dyn Storage>> {
         let Resources { allocator, context, .. } = &self.resources;
-        Ok(Arc::new(Buffer { backend: self, block: Block::new(allocator, context, bytes)? }))
+        Ok(Arc::new(Buffer::new(self, Block::new(allocator, context, bytes)?)))
     }
 
     fn upload(&self, from: &[u8], to: &mut dyn Storage) -> Result<()> {
@@ -161,7 +178,9 @@ impl Backend for Device {
         if from.is_empty() {
             return Ok(());
         }
-        staging::upload(&current, self.staging(&current).as_deref_mut(), from, block_of(to))
+        let buffer = Buffer::of(to);
+        *buffer.known() = Known::default();
+        staging::upload(&current, self.staging(&current).as_deref_mut(), from, &buffer.block)
     }
 
     fn download(&self, from: &dyn Storage, offset: usize, to: &mut [u8]) -> Result<()> {
@@ -169,12 +188,17 @@ impl Backend for Device {
         if to.is_empty() {
             return Ok(());
         }
+        let buffer = Buffer::of(from);
+        if let Some(bits) = buffer.known().scalar {
+            to.copy_from_slice(&bits.to_le_bytes()[offset..][..to.len()]);
+            return Ok(());
+        }
         let mut staging = staging::is_worth_staging(to).then(|| self.staging(&current)).flatten();
-        staging::download(&current, staging.as_deref_mut(), (block_of(from), offset), to)
+        staging::download(&current, staging.as_deref_mut(), (&buffer.block, offset), to)
     }
 
-    fn supports(&self, kernel: &Kernel, inputs: &[&Array]) -> bool {
-        ops::supports(kernel, inputs)
+    fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool {
+        ops::supports(&self.resources, kernel, inputs)
     }
 
     fn run(
@@ -183,12 +207,23 @@ impl Backend for Device {
         inputs: &[&Array],
         outputs: &mut [Output],
     ) -> Result<()> {
-        let inputs: SmallVec<[View; 3]> = inputs.iter().map(|input| View::of(input)).collect();
-        Queue::new(&self.resources)?.run(kernel, &inputs, &View::of_output(&outputs[0]))
+        let (queue, out) = (Queue::new(&self.resources)?, &outputs[0]);
+        let (buffer, extent) = (Buffer::of(out.storage), extent::after(kernel, inputs, out));
+        if let Kernel::Fill(bits) = *kernel
+            && out.storage.size() == out.dtype.size()
+        {
+            buffer.known().scalar = Some(bits);
+        } else {
+            queue.run(kernel, &queue.inputs(kernel, inputs)?, &queue.targets(outputs)?)?;
+        }
+        buffer.known().extent = extent.map(|extent| (out.dtype, extent));
+        Ok(())
     }
 
     unsafe fn copy_beside(&'static self, from: &Array, to: &Array) -> Result<bool> {
-        Queue::new(&self.resources)?.run(&Kernel::Copy, &[View::of(from)], &View::of(to))?;
+        let queue = Queue::new(&self.resources)?;
+        let to = queue.target(Buffer::of(to.storage()), to.layout(), to.dtype())?;
+        queue.copy(&queue.view(from)?, &to)?;
         Ok(true)
     }
 

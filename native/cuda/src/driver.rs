@@ -1,6 +1,6 @@
 //! The driver functions that the backend calls. Driver 470 has them all.
 //!
-//! cudarc opens the library and supplies the types. Its wrappers return a closed enum, for which a
+//! They come from the file that the resolver opened, and cudarc supplies only their types. Its wrappers return a closed enum, for which a
 //! code from a newer driver is undefined behaviour, so the functions are called as returning a
 //! number. The compiler checks each signature against cudarc's.
 
@@ -11,7 +11,7 @@ use cudarc::driver::sys::{
     CUfunction_attribute, CUjit_option, CUmodule, CUstream,
 };
 use once_cell::sync::OnceCell;
-use tenon_report::{Finding, code};
+use tenon_report::Finding;
 use tenon_resolve::Driver;
 
 pub const OUT_OF_MEMORY: u32 = 2;
@@ -22,18 +22,6 @@ pub const INVALID_PTX: u32 = 218;
 pub struct Failed {
     pub call: &'static str,
     pub result: u32,
-}
-
-fn symbol<F: Copy>(driver: &Driver, name: &str) -> Result<F, Finding> {
-    // SAFETY: `driver` shows that the resolver has bound cudarc's library name to it, and the one
-    // caller asks for the type that cudarc declares, but for the result's.
-    let found = unsafe { sys::culib().get::<F>(name.as_bytes()) };
-    found.map(|symbol| *symbol).map_err(|error| {
-        let summary = format!("The driver {} lacks {name}", driver.path().display());
-        Finding::error(code::SYMBOL_MISSING, summary)
-            .evidence("system", error)
-            .fix("reinstall the NVIDIA driver")
-    })
 }
 
 macro_rules! driver_functions {
@@ -49,10 +37,13 @@ macro_rules! driver_functions {
         impl Api {
             fn load(driver: &Driver) -> Result<Self, Finding> {
                 $(let _: unsafe fn($($of),*) -> sys::CUresult = sys::$name;)*
-                Ok(Self {
-                    $($name: symbol(driver, stringify!($name))?,)*
-                    describe: symbol(driver, "cuGetErrorString")?,
-                })
+                // SAFETY: the types are those that cudarc declares, but for the result's.
+                unsafe {
+                    Ok(Self {
+                        $($name: driver.symbol(stringify!($name))?,)*
+                        describe: driver.symbol("cuGetErrorString")?,
+                    })
+                }
             }
 
             $(pub unsafe fn $name(&self, $($argument: $of),*) -> Result<(), Failed> {
@@ -78,6 +69,7 @@ driver_functions! {
     fn cuEventCreate(event: *mut CUevent, flags: c_uint);
     fn cuEventRecord(event: CUevent, stream: CUstream);
     fn cuEventSynchronize(event: CUevent);
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuMemAlloc_v2(address: *mut CUdeviceptr, size: usize);
     fn cuMemFree_v2(address: CUdeviceptr);
     fn cuMemHostAlloc(pointer: *mut *mut c_void, size: usize, flags: c_uint);
@@ -94,6 +86,7 @@ driver_functions! {
     );
     fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
     fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction);
+    fn cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int);
     fn cuLaunchKernel(
         function: CUfunction,
         grid_x: c_uint,

@@ -1,74 +1,21 @@
-//! Tenon's own kernels: their modules, and how they are launched.
+//! How Tenon's own kernels are launched.
 
-use std::sync::atomic::Ordering;
+use std::collections::HashMap;
+use std::sync::Mutex;
 
-use once_cell::sync::OnceCell;
-use tenon_backend::{DType, Kind, Result, Width};
+use tenon_backend::{Backend, DType, Kind, Result, Width};
 use tenon_resolve::{Gpu, Settings};
 
 use crate::argument::{Argument, BLOCK, WARP, Words};
 use crate::context::{Context, Current};
-use crate::cublas::Cublas;
+use crate::cublas::Blas;
 use crate::memory::{Allocator, Block};
-use crate::module::{self, Author, Functions, Geometry};
-use crate::signature::kernels_in;
+use crate::module::Geometry;
+use crate::modules::{Module, Modules};
 use crate::view::View;
 
 /// Enough to fill a multiprocessor several times over. Grid-stride loops do the rest.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
-
-macro_rules! modules {
-    ($($variant:ident $file:literal,)*) => {
-        /// A file in `kernels`. The driver compiles each when it is first used.
-        #[derive(Clone, Copy, Debug)]
-        pub enum Module { $($variant),* }
-
-        static PTX: [&str; MODULES] = [$(concat!(include_str!(concat!("../ptx/", $file)), "\0")),*];
-        const MODULES: usize = [$($file),*].len();
-    };
-}
-
-modules! {
-    Cast "cast.ptx",
-    Copy "copy.ptx",
-    Float32 "float32.ptx",
-    Float64 "float64.ptx",
-    Index "index.ptx",
-    Integer "integer.ptx",
-    Matmul "matmul.ptx",
-    Random "random.ptx",
-    Reduce "reduce.ptx",
-    Rows "rows.ptx",
-    Scan "scan.ptx",
-    Sgemm "sgemm.ptx",
-    Window "window.ptx",
-}
-
-#[derive(Default)]
-pub struct Modules([OnceCell<Functions>; MODULES]);
-
-impl Modules {
-    pub fn get(&self, context: &Context, module: Module) -> Result<&Functions> {
-        self.0[module as usize].get_or_try_init(|| {
-            log::debug!("loading the {module:?} kernels");
-            let ptx = PTX[module as usize];
-            // SAFETY: the text ends in a NUL, and the signatures are read from it.
-            unsafe { module::load(context, ptx.as_bytes(), kernels_in(ptx), Author::Tenon) }
-        })
-    }
-
-    /// The names of all kernels, and whether each has run.
-    pub fn census(&self) -> Vec<(String, bool)> {
-        let of_module = |(ptx, loaded): (&&str, &OnceCell<Functions>)| {
-            let has_run = |name: &str| {
-                loaded.get().is_some_and(|loaded| loaded[name].has_run.load(Ordering::Relaxed))
-            };
-            let names = kernels_in(ptx).into_iter().map(|kernel| kernel.name);
-            names.map(|name| (name.clone(), has_run(&name))).collect::<Vec<_>>()
-        };
-        PTX.iter().zip(&self.0).flat_map(of_module).collect()
-    }
-}
 
 /// The type in which kernels compute a dtype's elements, as their names have it.
 pub fn computed_in(dtype: DType) -> &'static str {
@@ -112,8 +59,8 @@ pub enum Threads {
     Each(usize),
     /// A row of `lanes` threads for each of so many tasks.
     Rows { tasks: usize, lanes: usize },
-    /// Exactly so many blocks, for a kernel without a grid-stride loop.
-    Blocks(u32),
+    /// Exactly so many blocks, for a kernel without a grid-stride loop. A grid has up to `i32::MAX`.
+    Blocks(usize),
 }
 
 /// All that an open GPU has. It lives as long as the process.
@@ -125,7 +72,12 @@ pub struct Resources {
     pub context: Context,
     pub allocator: Allocator,
     pub modules: Modules,
-    pub cublas: OnceCell<Option<Cublas>>,
+    pub blas: Blas,
+    /// Whether each kernel that must prove itself has, by name.
+    pub verdicts: Mutex<HashMap<String, bool>>,
+    /// Runs the kernels that the GPU lacks, and judges the proofs.
+    pub host: &'static dyn Backend,
+    pub tf32: bool,
 }
 
 /// A device, with its context current.
@@ -161,34 +113,26 @@ impl Queue {
                 let height = if lanes > WARP { 1 } else { BLOCK / lanes };
                 (tasks.div_ceil(height).min(most), lanes, height)
             }
-            Threads::Blocks(blocks) => (blocks as usize, BLOCK, 1),
+            Threads::Blocks(blocks) => (blocks, BLOCK, 1),
         };
         if blocks == 0 {
             return Ok(());
         }
         let name = [stem, if suffix.is_empty() { "" } else { "_" }, suffix].concat();
-        let functions = self.device.modules.get(context, module)?;
-        let function = functions.get(&name).unwrap_or_else(|| panic!("no kernel {name}"));
         let mut words = Words::new();
         arguments.iter().for_each(|argument| argument.put(&mut words));
         let (grid, block) = ([blocks as u32, 1, 1], [width as u32, height as u32, 1]);
-        // SAFETY: the addresses come from views, which keep their memory. Tenon's kernels stay within
-        // the sizes and strides that come with them, and ops have checked all indices. The driver
-        // double checks each access of each kernel.
-        unsafe { function.launch(&self.current, Geometry { grid, block, shared: 0 }, &words) }
+        self.device.allocator.with_room(context, || {
+            let functions = self.device.modules.get(context, module)?;
+            let function = functions.get(&name).unwrap_or_else(|| panic!("no kernel {name}"));
+            // SAFETY: the addresses come from views, which keep their memory. Tenon's kernels stay
+            // within the sizes and strides that come with them, and ops have checked all indices.
+            // The driver double checks each access of each kernel.
+            unsafe { function.launch(&self.current, Geometry { grid, block, shared: 0 }, &words) }
+        })
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_parameter_of_every_kernel_is_whole_words() {
-        for ptx in PTX {
-            let kernels = kernels_in(ptx);
-            assert_eq!(kernels.len(), ptx.matches(".entry").count());
-            assert!(kernels.iter().flat_map(|k| &k.parameters).all(|p| p.size % 8 == 0));
-        }
+    pub fn make_room(&self) -> Result<()> {
+        self.device.allocator.make_room(&self.device.context)
     }
 }

@@ -9,16 +9,21 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod argument;
+mod buffer;
 mod compiling;
 mod context;
 mod cublas;
 mod device;
 mod driver;
+mod extent;
 mod launch;
 mod memory;
 mod module;
+mod modules;
 mod ops;
+mod pool;
 mod product;
+mod proof;
 mod signature;
 mod staging;
 pub mod user;

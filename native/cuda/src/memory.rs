@@ -1,25 +1,22 @@
-//! Device memory, and a pool of freed blocks, since the driver's allocator stalls the GPU.
+//! Device memory. It comes from a pool, since the driver's allocator stalls the GPU.
 
-use std::any::Any;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
+use tenon_backend::Result;
 use tenon_backend::memory::{self, Budget, Reservation, Usage};
-use tenon_backend::{Backend, Result, Storage};
 
-use crate::context::Context;
+use crate::context::{Context, is_shortage};
 use crate::driver::OUT_OF_MEMORY;
+use crate::pool::{self, GRAIN, Pool};
 
-#[derive(Default)]
-struct Pool {
-    by_capacity: HashMap<usize, Vec<u64>>,
-    bytes: usize,
-}
+/// The pool leaves a thirty-second of the GPU free, up to this, for modules, cuBLAS and the desktop.
+const LARGEST_RESERVE: usize = 256 << 20;
 
 pub struct Allocator {
     pub budget: Budget,
     pooling: bool,
     pool: Mutex<Pool>,
+    overdraft: Once,
 }
 
 /// Device memory, which goes back to its allocator on drop.
@@ -28,82 +25,119 @@ pub struct Block {
     context: &'static Context,
     /// Zero for an empty block.
     address: u64,
-    size: usize,
+    pub size: usize,
     _counted: Reservation,
-}
-
-/// The storage of a tensor. Views share its block, so that none can outlive the memory.
-pub struct Buffer {
-    pub backend: &'static dyn Backend,
-    pub block: Arc<Block>,
-}
-
-/// Rounds up by at most an eighth, so that sizes which differ a little share blocks.
-fn size_class(size: usize) -> usize {
-    size.next_multiple_of((size.next_power_of_two() / 16).clamp(512, 32 << 20))
 }
 
 impl Allocator {
     pub fn new(device: &str, limit: usize, pooling: bool) -> Self {
-        Self { budget: Budget::new(device, limit), pooling, pool: Mutex::default() }
+        // A GPU fills hundreds of megabytes in less time than a collection takes.
+        let budget = Budget::new(device, limit).collecting_every(limit / 4);
+        Self { budget, pooling, pool: Mutex::default(), overdraft: Once::new() }
     }
 
     pub fn usage(&self) -> Usage {
-        Usage { held: self.budget.held(), pooled: self.pool().bytes, limit: self.budget.limit() }
+        let pooled = self.pool().free_bytes;
+        Usage { held: self.budget.held(), pooled, limit: self.budget.limit() }
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn capacity(&self, size: usize) -> usize {
-        if self.pooling { size_class(size) } else { size }
-    }
-
-    fn reuse(&self, capacity: usize) -> Option<u64> {
-        let mut pool = self.pool();
-        let address = pool.by_capacity.get_mut(&capacity)?.pop()?;
-        pool.bytes -= capacity;
-        Some(address)
-    }
-
     /// Gives `None` if the device is full even without the pool and forgotten tensors.
-    fn obtain(&self, context: &Context, capacity: usize) -> Result<Option<u64>> {
-        if let Some(address) = self.reuse(capacity) {
+    fn obtain(&self, context: &Context, size: usize) -> Result<Option<u64>> {
+        if !self.pooling {
+            let first = ask_driver(context, size)?;
+            return if first.is_none() && memory::collect() {
+                ask_driver(context, size)
+            } else {
+                Ok(first)
+            };
+        }
+        let size = size.next_multiple_of(GRAIN);
+        if let Some(address) = self.pool().take(size) {
             return Ok(Some(address));
         }
-        let Usage { held, pooled, limit } = self.usage();
-        if held + pooled > limit {
-            self.empty_pool(context)?;
-        }
-        if let Some(address) = ask_driver(context, capacity)? {
+        if let Some(address) = self.extend(context, pool::segment_for(size), size)? {
             return Ok(Some(address));
         }
-        self.empty_pool(context)?;
-        if let Some(address) = ask_driver(context, capacity)? {
-            return Ok(Some(address));
+        for collects in [false, true] {
+            if collects {
+                memory::collect();
+            }
+            if let Some(address) = self.pool().take_any(size) {
+                return Ok(Some(address));
+            } else if let Some(address) = self.extend(context, size, size)? {
+                return Ok(Some(address));
+            }
         }
+        self.overdraw(context, size)
+    }
+
+    /// Takes `size` bytes of a new segment, if that can be made to fit the limit and the GPU.
+    fn extend(&self, context: &Context, segment: usize, size: usize) -> Result<Option<u64>> {
+        // On Windows the driver refuses nothing, but goes on in the computer's memory.
+        let [free, total] = free_and_total(context)?;
+        let beyond_gpu = (segment + (total / 32).min(LARGEST_RESERVE)).saturating_sub(free);
+        let beyond_limit = (self.pool().total_bytes + segment).saturating_sub(self.budget.limit());
+        let lack = beyond_gpu.max(beyond_limit);
+        if lack > 0 && self.trim(context, lack)? < lack {
+            return Ok(None);
+        }
+        self.add_segment(context, segment, size)
+    }
+
+    /// The last resort, which may take the reserve. The driver may have more than it says is free.
+    fn overdraw(&self, context: &Context, size: usize) -> Result<Option<u64>> {
+        self.trim(context, usize::MAX)?;
+        let [free, _] = free_and_total(context)?;
+        let address = self.add_segment(context, size, size)?;
+        if address.is_some() && size > free {
+            self.overdraft.call_once(|| {
+                log::warn!(
+                    "the driver gave {size} bytes where the GPU had {free} free, so tensors likely \
+                     lie in the computer's memory now, and are slow"
+                );
+            });
+        }
+        Ok(address)
+    }
+
+    fn add_segment(&self, context: &Context, segment: usize, size: usize) -> Result<Option<u64>> {
+        Ok(ask_driver(context, segment)?
+            .inspect(|&address| self.pool().add(address, segment, size)))
+    }
+
+    /// Gives idle segments back to the driver, up to about `bytes`, and says how much that was.
+    fn trim(&self, context: &Context, bytes: usize) -> Result<usize> {
+        let evicted = self.pool().evict(bytes);
+        if !evicted.is_empty() {
+            free(context, evicted.iter().map(|(address, _)| *address))?;
+        }
+        Ok(evicted.iter().map(|(_, size)| size).sum())
+    }
+
+    /// Frees all that can be, for the driver's or cuBLAS's own needs.
+    pub fn make_room(&self, context: &Context) -> Result<()> {
         memory::collect();
-        self.empty_pool(context)?;
-        ask_driver(context, capacity)
+        self.trim(context, usize::MAX).map(drop)
     }
 
-    fn empty_pool(&self, context: &Context) -> Result<()> {
-        let pool = std::mem::take(&mut *self.pool());
-        free(context, pool.by_capacity.into_values().flatten())
-    }
-
-    /// The pool takes up to half the limit; the rest goes back, for other users of the GPU.
-    fn release(&self, context: &Context, address: u64, capacity: usize) -> Result<()> {
-        let mut pool = self.pool();
-        if self.pooling && pool.bytes + capacity <= self.budget.limit() / 2 {
-            pool.by_capacity.entry(capacity).or_default().push(address);
-            pool.bytes += capacity;
-            return Ok(());
+    /// Does `work` once more, with room made, if the driver had no memory for it.
+    pub fn with_room<T>(&self, context: &Context, work: impl Fn() -> Result<T>) -> Result<T> {
+        match work() {
+            Err(error) if is_shortage(&error) => self.make_room(context).and_then(|()| work()),
+            outcome => outcome,
         }
-        drop(pool);
-        free(context, [address])
     }
+}
+
+fn free_and_total(context: &Context) -> Result<[usize; 2]> {
+    let [mut free, mut total] = [0; 2];
+    // SAFETY: the context is current, and the call writes two locals.
+    context.enter()?.call(|api, _| unsafe { api.cuMemGetInfo_v2(&mut free, &mut total) })?;
+    Ok([free, total])
 }
 
 fn ask_driver(context: &Context, size: usize) -> Result<Option<u64>> {
@@ -132,10 +166,7 @@ impl Block {
         size: usize,
     ) -> Result<Arc<Self>> {
         let counted = allocator.budget.reserve(size)?;
-        let address = match size {
-            0 => Some(0),
-            _ => allocator.obtain(context, allocator.capacity(size))?,
-        };
+        let address = if size == 0 { Some(0) } else { allocator.obtain(context, size)? };
         let Some(address) = address else {
             drop(counted);
             return Err(allocator.budget.refused(size));
@@ -150,41 +181,13 @@ impl Block {
     }
 }
 
-pub fn block_of(storage: &dyn Storage) -> &Arc<Block> {
-    let buffer = (storage as &dyn Any).downcast_ref::<Buffer>();
-    &buffer.expect("a backend is only given its own storage").block
-}
-
-impl Storage for Buffer {
-    fn backend(&self) -> &'static dyn Backend {
-        self.backend
-    }
-
-    fn size(&self) -> usize {
-        self.block.size
-    }
-}
-
 impl Drop for Block {
     fn drop(&mut self) {
-        let Self { allocator, context, address, size, .. } = *self;
-        if size > 0 {
+        if self.size > 0 && self.allocator.pooling {
+            self.allocator.pool().give_back(self.address);
+        } else if self.size > 0 {
             // Only a lost context fails here, and that is kept for the next call to report.
-            let _ = allocator.release(context, address, allocator.capacity(size));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::size_class;
-
-    #[test]
-    fn a_size_class_wastes_at_most_an_eighth() {
-        for size in (12..40).flat_map(|power| [-1, 0, 1].map(|d| ((1i64 << power) + d) as usize)) {
-            let class = size_class(size);
-            assert!(class >= size && class - size <= size / 8, "{size}");
-            assert_eq!(size_class(class), class);
+            let _ = free(self.context, [self.address]);
         }
     }
 }

@@ -89,6 +89,15 @@ impl Function {
         Ok(value as u32)
     }
 
+    /// Lets launches ask for more shared memory than the 48 KiB that any kernel may have.
+    pub fn allow_shared(&self, current: &Current, bytes: u32) -> Result<()> {
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded.
+        current.call(|api, _| unsafe {
+            api.cuFuncSetAttribute(self.handle.0, attribute, bytes as i32)
+        })
+    }
+
     /// Queues a launch. Each argument starts a new word; the host is little-endian, as GPUs are.
     ///
     /// # Safety

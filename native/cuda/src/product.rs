@@ -1,5 +1,7 @@
 //! A batch of matrix products, as Tenon's kernels and cuBLAS take it.
 
+use std::fmt;
+
 use tenon_backend::Strides;
 
 use crate::argument::{Argument, Words};
@@ -13,6 +15,25 @@ pub struct Factor {
     pub outer_stride: isize,
     pub inner_stride: isize,
 }
+
+/// The axis along which a factor lies in whole, aligned runs of 16 bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing {
+    In,
+    Out,
+}
+
+impl fmt::Display for Packing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::In { "in" } else { "out" })
+    }
+}
+
+/// So many blocks keep any GPU busy. It is fixed, so that all GPUs add in the same order.
+const PLENTY: usize = 256;
+/// A part of the inner axis has at least this length, and is a multiple of that one.
+const SHORTEST_PART: usize = 256;
+const PART_UNIT: usize = 32;
 
 /// The kernels' `Product`.
 #[derive(Clone)]
@@ -50,6 +71,59 @@ impl Product {
             bias: bias.map(|bias| bias.with_axes(&out.shape, &bias_strides)),
             out: out.clone(),
         }
+    }
+
+    pub fn tiles(&self, side: usize) -> usize {
+        self.batches.len() * self.a.size.div_ceil(side) * self.b.size.div_ceil(side)
+    }
+
+    /// Whether tiles would be mostly empty.
+    pub fn is_thin(&self) -> bool {
+        self.a.size.min(self.b.size) <= 4 || self.a.size * self.b.size < 256
+    }
+
+    /// That of factor `n`, if it has one.
+    pub fn packing(&self, n: usize) -> Option<Packing> {
+        let factor = [&self.a, &self.b][n];
+        let run = 16 / factor.view.dtype.size();
+        let whole = |stride: &isize| stride % run as isize == 0;
+        let batches_align = self.batches.len() == 1 || self.batches.strides[n].iter().all(whole);
+        match (factor.outer_stride, factor.inner_stride) {
+            _ if !(batches_align && factor.view.address().is_multiple_of(16)) => None,
+            (other, 1) if whole(&other) && self.k.is_multiple_of(run) => Some(Packing::In),
+            (1, other) if whole(&other) && factor.size.is_multiple_of(run) => Some(Packing::Out),
+            _ => None,
+        }
+    }
+
+    /// `b' * a'`. Its kernel must write the result transposed.
+    pub fn transposed(&self) -> Self {
+        let mut product = Self { a: self.b.clone(), b: self.a.clone(), ..self.clone() };
+        product.batches.strides.swap(0, 1);
+        if let Some(strides) =
+            product.bias.as_mut().and_then(|bias| bias.strides.last_chunk_mut::<2>())
+        {
+            strides.reverse();
+        }
+        product
+    }
+
+    /// Into how many parts to cut the inner axis, if a kernel's `blocks` would leave the GPU idle.
+    pub fn parts(&self, blocks: usize) -> Option<usize> {
+        let most = (PLENTY / blocks).min(self.k / SHORTEST_PART);
+        (2..=most).rev().find(|parts| self.k.is_multiple_of(parts * PART_UNIT))
+    }
+
+    /// With those parts as a new, outermost axis of the batch, and without the bias.
+    pub fn split(&self, parts: usize, out: &View) -> Self {
+        let mut product = Self { k: self.k / parts, bias: None, out: out.clone(), ..self.clone() };
+        product.batches.shape.insert(0, parts);
+        for (strides, step) in
+            product.batches.strides.iter_mut().zip([self.a.inner_stride, self.b.inner_stride, 0])
+        {
+            strides.insert(0, step * product.k as isize);
+        }
+        product
     }
 }
 

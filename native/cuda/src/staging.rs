@@ -85,6 +85,15 @@ impl Staging {
     /// # Safety
     /// `from` has the bytes to fill `to`.
     unsafe fn download(&mut self, current: &Current, from: u64, to: &mut [u8]) -> Result<()> {
+        if to.len() <= HALF {
+            let half = self.start_of(self.half);
+            // SAFETY: it fits the half, whose uploads come earlier in the stream, and is read after
+            // the wait.
+            return current.call(|api, stream| unsafe {
+                api.cuMemcpyDtoHAsync_v2(half.cast(), from, to.len(), stream)?;
+                api.cuStreamSynchronize(stream).map(|()| half.copy_to(to.as_mut_ptr(), to.len()))
+            });
+        }
         let mut pieces = to.chunks_mut(HALF).zip((from..).step_by(HALF));
         let mut on_its_way: Option<&mut [u8]> = None;
         loop {

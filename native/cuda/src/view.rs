@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use tenon_backend::{Array, DType, Layout, Output, Result, Shape, Strides, merge_axes};
+use tenon_backend::{DType, Layout, Result, Shape, Strides, merge_axes};
 
 use crate::argument::{Argument, MAX_AXES, Words};
-use crate::memory::{Block, block_of};
+use crate::buffer::Buffer;
+use crate::memory::Block;
 
 /// As an argument, a view is the address of its first element. It keeps its memory from being
 /// reused before the last launch on it is queued.
@@ -14,6 +15,8 @@ pub struct View {
     block: Arc<Block>,
     /// Of the first element, in bytes.
     offset: usize,
+    /// The bits of a scalar that is not in memory. Only an operand can be made of such a view.
+    pub scalar: Option<u64>,
     pub dtype: DType,
     pub shape: Shape,
     pub strides: Strides,
@@ -23,15 +26,16 @@ impl View {
     fn new(block: Arc<Block>, layout: &Layout, dtype: DType) -> Self {
         let (shape, strides) =
             (Shape::from_slice(layout.shape()), Strides::from_slice(layout.strides()));
-        Self { block, offset: layout.offset() * dtype.size(), dtype, shape, strides }
+        Self { block, offset: layout.offset() * dtype.size(), scalar: None, dtype, shape, strides }
     }
 
-    pub fn of(array: &Array) -> Self {
-        Self::new(block_of(array.storage()).clone(), array.layout(), array.dtype())
+    pub fn of(buffer: &Buffer, layout: &Layout, dtype: DType) -> Self {
+        Self::new(buffer.block.clone(), layout, dtype)
     }
 
-    pub fn of_output(output: &Output) -> Self {
-        Self::new(block_of(output.storage).clone(), output.layout, output.dtype)
+    /// Other elements of the same memory.
+    pub fn as_layout(&self, layout: &Layout, dtype: DType) -> Self {
+        Self::new(self.block.clone(), layout, dtype)
     }
 
     pub fn compact(block: Arc<Block>, dtype: DType, shape: &[usize]) -> Result<Self> {
@@ -44,6 +48,7 @@ impl View {
 
     /// Of the first element. It is good for as long as the view lives.
     pub fn address(&self) -> u64 {
+        assert!(self.scalar.is_none());
         self.block.address(self.offset, self.len().min(1) * self.dtype.size())
     }
 
@@ -86,7 +91,10 @@ impl View {
 
     /// The kernels' `Operand`.
     pub fn operand(&self, step: isize) -> [u64; 3] {
-        [self.address(), self.dtype as u64, step as u64]
+        match self.scalar {
+            Some(bits) => [0, self.dtype as u64, bits],
+            None => [self.address(), self.dtype as u64, step as u64],
+        }
     }
 }
 

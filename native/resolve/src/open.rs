@@ -151,6 +151,7 @@ impl Attempt {
         let gpus = self.driver.driver.iter().flat_map(|driver| driver.gpus());
         Demand {
             wants,
+            needs_machine_code: limit == Some(BACKEND_LIMIT),
             limits: self.limit.iter().cloned().chain(limit).collect(),
             driver: self.driver.identity.as_ref().map(|(_, cuda)| *cuda),
             sms: gpus.map(|gpu| gpu.sm).collect(),

@@ -17,7 +17,7 @@ impl Release {
     }
 
     /// From the form that `cuDriverGetVersion` gives, in which 12040 is 12.4.
-    pub(crate) fn from_packed(packed: u32) -> Self {
+    pub fn from_packed(packed: u32) -> Self {
         Self::new(packed / 1000, packed % 1000 / 10)
     }
 }

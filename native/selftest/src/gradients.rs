@@ -2,13 +2,14 @@
 
 use tenon_tensor::DType::*;
 use tenon_tensor::grad::Recording;
+use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::views::flip;
 use tenon_tensor::ops::{nn, windows};
 use tenon_tensor::{Result, Tensor};
 
 use crate::checker::{Checker, Tolerance};
-use crate::layers::{EQUAL, SMALL};
+use crate::layers::{EQUAL, SMALL, attention_case};
 
 /// The gradient by `x`, with the mirrored result as the cotangent.
 fn gradient(x: &Tensor, function: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
@@ -21,6 +22,20 @@ fn gradient(x: &Tensor, function: impl Fn(&Tensor) -> Result<Tensor>) -> Result<
 }
 
 pub fn gradients(check: &mut Checker) -> Result<()> {
+    let inputs = attention_case(check, [66, 70, 18, 67])?;
+    for by in 0..3 {
+        check.compare(
+            "attention's gradient",
+            Tolerance::of_terms(32.0),
+            inputs.each_ref(),
+            |inputs| {
+                gradient(inputs[by], |traced| {
+                    let [q, k, v] = [0, 1, 2].map(|i| if i == by { traced } else { inputs[i] });
+                    attention(q, k, v, Some(inputs[3]), Causal::LowerRight, None)
+                })
+            },
+        )?;
+    }
     for dtype in [F32, F64] {
         // Less than a warp, several warps, and more than registers hold.
         for shape in [[19, 5], [3, 700], [2, 4200]] {

@@ -1,12 +1,12 @@
-//! Cases for matrix products and the layers of neural networks.
+//! Cases for the layers of neural networks.
 
-use tenon_cuda::Device;
 use tenon_tensor::DType::*;
-use tenon_tensor::kernel::BinaryOp;
-use tenon_tensor::ops::attention::{Causal, attention};
+use tenon_tensor::kernel::UnaryOp;
+use tenon_tensor::ops::assembly::concat;
+use tenon_tensor::ops::attention::{Causal, attention, rotary};
 use tenon_tensor::ops::axes::Axes;
-use tenon_tensor::ops::views::{flip, matrix_transpose};
-use tenon_tensor::ops::{nn, products, windows};
+use tenon_tensor::ops::views::flip;
+use tenon_tensor::ops::{nn, training, windows};
 use tenon_tensor::{Result, Tensor};
 
 use crate::checker::Checker;
@@ -16,71 +16,6 @@ use crate::checker::Tolerance::{self, Exact};
 pub const SMALL: [i64; 2] = [-4, 5];
 /// The order of a sum decides the sign of a zero.
 pub const EQUAL: Tolerance = Tolerance::Ulps { count: 0.0, floor: 0.0 };
-
-/// `a @ b + bias` for factors with the same leading axes, by Tenon's kernels even beside cuBLAS.
-pub fn own_product(
-    device: &'static Device,
-    [a, b]: [&Tensor; 2],
-    bias: Option<&Tensor>,
-) -> Result<Tensor> {
-    if !a.backend().is(device) {
-        let product = products::matmul(a, b)?;
-        return bias.map_or(Ok(product.clone()), |bias| product.binary(BinaryOp::Add, bias));
-    }
-    let shape = [&a.shape()[..a.rank() - 1], &b.shape()[b.rank() - 1..]].concat();
-    let inputs: Vec<_> = [a, b].into_iter().chain(bias).collect();
-    let result = std::iter::once((a.dtype(), &shape[..]));
-    let results = Tensor::custom("a test kernel", device, &inputs, result, |inputs, outputs| {
-        device.own_matmul(inputs, &mut outputs[0])
-    });
-    Ok(results?.remove(0))
-}
-
-/// The same values, with the last two axes swapped in memory if `crossed`.
-fn laid_out(x: &Tensor, crossed: bool) -> Result<Tensor> {
-    if crossed { matrix_transpose(&matrix_transpose(x)?.copy()?) } else { Ok(x.clone()) }
-}
-
-pub fn products(check: &mut Checker) -> Result<()> {
-    let device = check.device;
-    let thin = [[1, 1, 70, 300], [2, 37, 3, 21], [1, 2, 2, 8200]];
-    let tiled = [[2, 65, 67, 18], [1, 20, 24, 36]];
-    // Large tiles are only used when there is one for each multiprocessor.
-    let large = [device.multiprocessors().div_ceil(4), 132, 136, 24];
-    for dtype in [F32, F64, I32, I64] {
-        for [batch, m, n, k] in thin.into_iter().chain(tiled).chain((dtype == F32).then_some(large))
-        {
-            let a = check.samples.integers(dtype, &[batch, m, k], SMALL)?;
-            let b = check.samples.integers(dtype, &[batch, k, n], SMALL)?;
-            let bias = check.samples.integers(dtype, &[n], SMALL)?;
-            let layouts = [[false, false], [true, true], [false, true], [true, false]];
-            for [cross_a, cross_b] in layouts.into_iter().take(if dtype == F32 { 4 } else { 2 }) {
-                let factors = |a, b| Ok([laid_out(&a, cross_a)?, laid_out(&b, cross_b)?]);
-                check.compare("Tenon's matmul", EQUAL, [&a, &b, &bias], |[a, b, bias]| {
-                    let factors: Result<_> = factors(a.clone(), b.clone());
-                    own_product(device, factors?.each_ref(), cross_b.then_some(bias))
-                })?;
-                if dtype.is_float() && device.cublas()?.is_some() {
-                    check.compare("cuBLAS's matmul", EQUAL, [&a, &b], |[a, b]| {
-                        let [a, b] = factors(a.clone(), b.clone())?;
-                        products::matmul(&a, &b)
-                    })?;
-                }
-            }
-        }
-    }
-    let x = check.samples.integers(F32, &[2, 3, 21, 22], SMALL)?;
-    let bias = check.samples.integers(F32, &[21], SMALL)?;
-    check.compare("matmul of views", EQUAL, [&x], |[x]| {
-        products::matmul(&flip(x, Axes::ALL)?.narrow(3, 1, 21), &x.narrow(0, 1, 1).narrow(3, 1, 19))
-    })?;
-    check.compare("matmul of slices", EQUAL, [&x], |[x]| {
-        products::matmul(&x.narrow(3, 1, 17), &x.narrow(2, 2, 17).narrow(3, 3, 19))
-    })?;
-    check.compare("linear", EQUAL, [&x, &bias], |[x, bias]| {
-        nn::linear(x, &x.narrow(0, 0, 1).narrow(1, 2, 1).reshape(&[21, 22])?, Some(bias))
-    })
-}
 
 pub fn rows(check: &mut Checker) -> Result<()> {
     let near_one = Tolerance::of_terms(1.0);
@@ -106,11 +41,50 @@ pub fn rows(check: &mut Checker) -> Result<()> {
         }
         let x = check.samples.ordinary(dtype, &[2, 19, 16])?;
         check.compare("softmax over columns", near_one, [&x], |[x]| nn::softmax(x, 1))?;
+        let angles = check.samples.ordinary(dtype, &[19, 6])?;
+        for interleaved in [false, true] {
+            check.compare("rotary", Tolerance::of_terms(4.0), [&x, &angles], |[x, angles]| {
+                rotary(x, angles, &flip(angles, Axes::ALL)?, interleaved)
+            })?;
+        }
+        check.compare("AdamW", Tolerance::of_terms(4.0), [&x], |[x]| {
+            let (g, square) = (flip(x, Axes::ALL)?, x.unary(UnaryOp::Exp)?);
+            concat(&training::adam_w(x, &g, x, &square, 3, 0.1, 0.9, 0.99, 1e-8, 0.01)?, 0)
+        })?;
         // The first query may see no key at all.
         let mask = check.samples.planted(&check.samples.edges(Bool)?.narrow(0, 0, 19), 7, 0.0)?;
         check.compare("attention", Tolerance::of_terms(4.0), [&x, &mask], |[x, mask]| {
             attention(x, &flip(x, Axes::one(1))?, x, Some(mask), Causal::UpperLeft, None)
         })?;
+    }
+    Ok(())
+}
+
+/// Queries, keys, values, and a mask that hides a key which holds NaN.
+pub fn attention_case(
+    check: &mut Checker,
+    [queries, keys, size, width]: [usize; 4],
+) -> Result<[Tensor; 4]> {
+    let mut holed = |length: usize| {
+        let x = check.samples.ordinary(F32, &[1, keys, length])?;
+        check.samples.planted(&x, 5 * length, f64::NAN)
+    };
+    let (key, value) = (holed(size)?, holed(width)?);
+    let mask = check.samples.ordinary(F32, &[keys])?;
+    let mask = check.samples.planted(&mask, 5, f64::NEG_INFINITY)?;
+    Ok([check.samples.ordinary(F32, &[2, queries, size])?, key, value, mask])
+}
+
+pub fn attentions(check: &mut Checker) -> Result<()> {
+    // Over a cache, in one chunk and in several; then in tiles, narrow and wide.
+    for sizes in [[1, 9, 64, 64], [3, 300, 40, 24], [70, 131, 18, 21], [9, 66, 16, 130]] {
+        let inputs = attention_case(check, sizes)?;
+        check.compare(
+            "attention",
+            Tolerance::of_terms(4.0),
+            inputs.each_ref(),
+            |[q, k, v, mask]| attention(q, k, v, Some(mask), Causal::LowerRight, None),
+        )?;
     }
     Ok(())
 }

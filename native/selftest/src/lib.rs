@@ -7,6 +7,7 @@ mod checker;
 mod elementwise;
 mod gradients;
 mod layers;
+mod products;
 mod samples;
 mod totals;
 
@@ -30,11 +31,19 @@ const FAMILIES: &[Family] = &[
     ("indexing", totals::indexing),
     ("reductions", totals::reductions),
     ("cumulative ops", totals::scans),
-    ("matmul", layers::products),
-    ("softmax, norms and attention", layers::rows),
+    ("sorting", totals::sorts),
+    ("matmul", products::products),
+    ("thin and half products", products::narrow_products),
+    ("softmax, norms and other layers", layers::rows),
+    ("attention", layers::attentions),
     ("convolution and pooling", layers::windows),
     ("gradients", gradients::gradients),
 ];
+
+fn wrong_result(summary: String) -> Finding {
+    Finding::error(code::WRONG_RESULT, summary)
+        .fix("use Device.cpu() for now, and report this with the output of doctor")
+}
 
 /// The report has one further field, named after the device. A failure of the driver is an error.
 pub fn run(device: &'static Device, with_rates: bool) -> Result<Report> {
@@ -49,10 +58,17 @@ pub fn run(device: &'static Device, with_rates: bool) -> Result<Report> {
         if failed > 0 {
             let summary = format!("{name} gets {family} wrong, in {failed} of {count} cases");
             let shown = checker.failures.iter().take(SHOWN);
-            let finding = Finding::error(code::WRONG_RESULT, summary)
-                .fix("use Device.cpu() for now, and report this with the output of doctor");
-            findings.push(shown.fold(finding, |finding, case| finding.evidence("case", case)));
+            findings.push(
+                shown.fold(wrong_result(summary), |finding, case| finding.evidence("case", case)),
+            );
         }
+    }
+    for kernel in device.disproved() {
+        let summary = format!("{name} doesn't use {kernel}, which failed its test");
+        findings.push(
+            Finding::error(code::WRONG_RESULT, summary)
+                .fix("report this; a slower kernel takes its place"),
+        );
     }
     let census = device.kernels();
     let unused: Vec<_> = census.iter().filter(|(_, has_run)| !has_run).map(|(n, _)| n).collect();
@@ -69,7 +85,8 @@ pub fn run(device: &'static Device, with_rates: bool) -> Result<Report> {
         "name": gpu.name, "cases": cases, "wrong": wrong, "kernels": kernels, "unused": unused,
     });
     if with_rates {
-        let rates = bench::measure(device)?;
+        let bench::Measured { rates, fault } = bench::measure(device)?;
+        findings.extend(fault.map(|fault| wrong_result(format!("on {name}, {fault}"))));
         overview.extend(rates.iter().map(ToString::to_string));
         let by_name = rates.iter().map(|rate| (rate.name.to_owned(), json!(rate)));
         details["rates"] = Value::Object(by_name.collect::<Map<_, _>>());

@@ -1,14 +1,15 @@
-//! Cases for indexing, reductions and cumulative ops.
+//! Cases for indexing, sorting, reductions and cumulative ops.
 
 use tenon_tensor::DType::{self, *};
 use tenon_tensor::kernel::BinaryOp;
 use tenon_tensor::ops::axes::Axes;
-use tenon_tensor::ops::{gather, reduce, subscript, views};
+use tenon_tensor::ops::{gather, reduce, sorting, subscript, views};
 use tenon_tensor::{Backend, Result, Scalar, Tensor};
 
 use crate::checker::Checker;
 use crate::checker::Tolerance::{self, Exact};
 use crate::elementwise::SIZES;
+use crate::layers::{EQUAL, SMALL};
 
 pub fn indexing(check: &mut Checker) -> Result<()> {
     for dtype in SIZES {
@@ -22,7 +23,7 @@ pub fn indexing(check: &mut Checker) -> Result<()> {
     }
     // Many updates meet in one place, where their order decides the result.
     let crowded = [U8, I16, I32, I64, F32, F64].map(|dtype| (dtype, 40, 300));
-    // Places with one digit, with just one more, and with four.
+    // So many that their sort has runs to merge.
     for (dtype, size, count) in crowded.into_iter().chain([1, 17, 4097].map(|n| (F32, n, 2100))) {
         let x = check.samples.ordinary(dtype, &[size])?;
         let indices = check.samples.integers(I64, &[count], [-(size as i64), size as i64])?;
@@ -34,10 +35,42 @@ pub fn indexing(check: &mut Checker) -> Result<()> {
             })?;
         }
     }
+    // So many for one place that they are summed in parts.
+    for dtype in [U8, I16, I32, I64, F32, F64] {
+        let (x, values) = (
+            check.samples.integers(dtype, &[2], SMALL)?,
+            check.samples.integers(dtype, &[8200], SMALL)?,
+        );
+        let ones = check.samples.integers(I64, &[8200], [1, 2])?;
+        let indices = check.samples.planted(&ones, 9, 0.0)?;
+        check.compare("scatterAdd", EQUAL, [&x, &indices, &values], |[x, indices, values]| {
+            subscript::scatter_add(x, vec![subscript::Item::Tensor(indices)], values)
+        })?;
+    }
     let mask = check.samples.ordinary(Bool, &[50, 47])?;
     check.compare("nonzero", Exact, [&mask], |[mask]| {
         Ok(gather::nonzero(&views::matrix_transpose(mask)?)?.swap_remove(1))
     })
+}
+
+pub fn sorts(check: &mut Checker) -> Result<()> {
+    for dtype in DType::ALL {
+        let x = check.samples.mixed(dtype)?;
+        for descending in [false, true] {
+            check.compare("argsort", Exact, [&x], |[x]| sorting::argsort(x, 0, descending))?;
+        }
+    }
+    // Many lines in a tile, and lines of three tiles.
+    for (shape, axis) in [([5, 300], 0), ([2, 2100], 1)] {
+        let x = check.samples.integers(F32, &shape, [-99, 100])?;
+        check.compare("sort", Exact, [&x], |[x]| sorting::sort(x, axis, false))?;
+        for k in [3, 40, 300, 1500].into_iter().filter(|&k| k < shape[axis as usize] as i64) {
+            check.compare("topK", Exact, [&x], |[x]| {
+                sorting::top_k(x, k, axis, true).map(|[_, at]| at)
+            })?;
+        }
+    }
+    Ok(())
 }
 
 type Reduction = (&'static str, fn(&Tensor, Axes) -> Result<Tensor>);

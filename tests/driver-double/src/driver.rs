@@ -48,6 +48,10 @@ pub struct Driver {
     pub events: HashMap<Handle, Option<(Handle, u64)>>,
     pub modules: HashMap<Handle, Module>,
     pub functions: HashMap<Handle, (usize, Arc<Program>)>,
+    /// The dynamic shared memory that a function was allowed beyond the usual.
+    pub shared_allowances: HashMap<Handle, usize>,
+    /// How many modules are being compiled, and the most that ever were.
+    pub compiling: [usize; 2],
     /// Never shrinks, since `cuGetErrorString` hands out pointers into it.
     pub faults: Vec<(Code, CString)>,
     pub calls: HashMap<&'static str, u64>,
@@ -139,6 +143,9 @@ impl Driver {
     pub fn enqueue(&mut self, handle: Handle, work: Work) -> Outcome {
         let own = self.stream(handle)?;
         let device = self.current()?;
+        if self.pose.idle.as_ref().is_some_and(|file| file.exists()) {
+            return Ok(());
+        }
         // The default stream and the blocking ones wait for each other.
         if handle == 0 {
             self.finish_where(|other, s| other != own && s.device == device && s.blocking)?;
@@ -169,6 +176,23 @@ impl Driver {
         let streams = self.streams.iter().filter(|&(&handle, stream)| chosen(handle, stream));
         let handles: Vec<_> = streams.map(|(&handle, _)| handle).collect();
         handles.into_iter().try_for_each(|handle| self.run_until(handle, u64::MAX))
+    }
+
+    pub fn free_memory(&self, device: usize) -> usize {
+        self.pose.memory.saturating_sub(self.pose.others + self.memory.used(device))
+    }
+
+    /// As Java's `Properties` reads them.
+    pub fn write_counts(&self) {
+        let Some(file) = &self.pose.counts else { return };
+        let own = [
+            ("traffic", self.memory.traffic),
+            ("peakBytes", self.memory.peak as u64),
+            ("mostCompiling", self.compiling[1] as u64),
+        ];
+        let all = self.calls.iter().map(|(name, count)| (*name, *count)).chain(own);
+        let text: String = all.map(|(name, count)| format!("{name}={count}\n")).collect();
+        std::fs::write(file, text).expect("the file of counts can be written");
     }
 
     pub fn queued(&self) -> impl Iterator<Item = &Work> {

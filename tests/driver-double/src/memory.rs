@@ -23,6 +23,10 @@ struct Allocation {
 pub struct Memory {
     allocations: Vec<Option<Box<Allocation>>>,
     used: Vec<usize>,
+    /// The most that any device has had allocated.
+    pub peak: usize,
+    /// All bytes read and written, each time anew: there is no cache.
+    pub traffic: u64,
 }
 
 pub fn same_allocation(a: u64, b: u64) -> bool {
@@ -42,6 +46,7 @@ impl Memory {
     pub fn allocate(&mut self, device: usize, size: usize) -> u64 {
         self.used.resize(self.used.len().max(device + 1), 0);
         self.used[device] += size;
+        self.peak = self.peak.max(self.used[device]);
         let allocation = Allocation { device, bytes: vec![0; size], written: vec![false; size] };
         self.allocations.push(Some(Box::new(allocation)));
         (self.allocations.len() as u64 - 1 + FIRST_NUMBER) << OFFSET_BITS
@@ -88,6 +93,7 @@ impl Memory {
 
     #[inline]
     pub fn read(&mut self, device: usize, address: u64, size: usize) -> Checked<&[u8]> {
+        self.traffic += size as u64;
         let (allocation, range) = self.locate(device, address, size)?;
         if let Some(gap) = allocation.written[range.clone()].iter().position(|written| !written) {
             let detail = format!("byte {} of {}", range.start + gap, allocation.bytes.len());
@@ -98,6 +104,7 @@ impl Memory {
 
     #[inline]
     pub fn write(&mut self, device: usize, address: u64, size: usize) -> Checked<&mut [u8]> {
+        self.traffic += size as u64;
         let (allocation, range) = self.locate(device, address, size)?;
         allocation.written[range.clone()].fill(true);
         Ok(&mut allocation.bytes[range])

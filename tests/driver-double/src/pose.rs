@@ -7,10 +7,20 @@
 //! | `cuda=11.4` | the newest CUDA version that the driver supports | `13.2` |
 //! | `gpus=75,86` | the compute capability of each GPU; empty for none | `75` |
 //! | `memory=64` | MiB on each GPU | `4096` |
+//! | `others=16` | MiB of that which other processes hold | `0` |
+//! | `spill=on` | no allocation is refused, as on Windows | |
 //! | `multiprocessors=2` | on each GPU | `2` |
 //! | `fail=cuInit:803` | every call of that function gives that code | |
 //! | `fail=cuLaunchKernel:700@3` | only its third call does | |
 //! | `fail=cuLaunchKernel:0@3` | that call does nothing, and reports success | |
+//! | `drop=wmma_` | launches of kernels whose names start so do nothing | |
+//! | `idle=FILE` | while that file exists no queued work is done, so that real sizes can be counted | |
+//! | `module=8` | MiB that must be free for a module to load | `0` |
+//! | `compile=200` | milliseconds that a module takes to compile, side by side with others | `0` |
+//! | `counts=FILE` | each `cuStreamSynchronize` writes there what has been counted | |
+
+use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::fault::Code;
 
@@ -28,6 +38,13 @@ pub struct Pose {
     pub gpus: Vec<u32>,
     pub memory: usize,
     pub multiprocessors: u32,
+    pub others: usize,
+    pub spills: bool,
+    pub dropped: Vec<String>,
+    pub idle: Option<PathBuf>,
+    pub module_bytes: usize,
+    pub compile_time: Duration,
+    pub counts: Option<PathBuf>,
     injections: Vec<Injection>,
 }
 
@@ -38,6 +55,13 @@ impl Default for Pose {
             gpus: vec![75],
             memory: 4096 << 20,
             multiprocessors: 2,
+            others: 0,
+            spills: false,
+            dropped: Vec::new(),
+            idle: None,
+            module_bytes: 0,
+            compile_time: Duration::ZERO,
+            counts: None,
             injections: Vec::new(),
         }
     }
@@ -63,6 +87,13 @@ impl Pose {
             }
             ("memory", mebibytes) => self.memory = mebibytes.parse::<usize>().ok()? << 20,
             ("multiprocessors", count) => self.multiprocessors = count.parse().ok()?,
+            ("others", mebibytes) => self.others = mebibytes.parse::<usize>().ok()? << 20,
+            ("spill", "on") => self.spills = true,
+            ("drop", start) => self.dropped.push(start.to_owned()),
+            ("idle", file) => self.idle = Some(file.into()),
+            ("module", mebibytes) => self.module_bytes = mebibytes.parse::<usize>().ok()? << 20,
+            ("compile", millis) => self.compile_time = Duration::from_millis(millis.parse().ok()?),
+            ("counts", file) => self.counts = Some(file.into()),
             ("fail", rule) => {
                 let (function, result) = rule.split_once(':')?;
                 let (code, only_call) = match result.split_once('@') {

@@ -23,7 +23,8 @@ def main(destination: str, *jars: str) -> None:
     (folder / "jars").mkdir(parents=True)
     for jar in jars:
         shutil.copy(jar, folder / "jars")
-    shutil.copy(Path(__file__).with_name("run"), folder)
+    for script in ["run", "compare.py"]:
+        shutil.copy(Path(__file__).with_name(script), folder)
 
     jdk = runtimes.jdk("21").resolve()
     modules = ["--add-modules", "java.base", "--compress", "zip-9"]

@@ -1,77 +1,95 @@
-//! Matrix products through cuBLAS, where the resolver finds one that fits and it passes a test.
+//! Matrix products through cuBLAS, where the resolver finds one that fits and it proves itself.
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use tenon_backend::Element;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tenon_backend::{DType, Result, invalid};
 use tenon_report::code;
 use tenon_resolve::{Component, Library, open_component};
 
-use crate::cublas::{Attempt, Cublas};
+use super::matmul::Case;
+use crate::cublas::{Cublas, lacks_memory};
 use crate::launch::Queue;
 use crate::product::Product;
-use crate::staging;
-use crate::view::View;
+
+/// After so many products that found no memory to start cuBLAS, it is given up.
+const MOST_STARTS: usize = 3;
 
 impl Queue {
     /// Looks for cuBLAS on first use, since loading it takes long and much memory.
     pub fn cublas(&self) -> Option<&'static Cublas> {
-        let device = self.device;
+        let (device, name) = (self.device, &self.device.name);
         let find = || {
-            let name = &device.name;
             let library = open_component(&device.settings, Component::Cublas, Some(device.gpu));
             let library = library.inspect_err(|report| {
                 let is_absent = report.find(code::COMPONENT_MISSING).is_some();
                 let level = if is_absent { log::Level::Debug } else { log::Level::Warn };
                 log::log!(level, "{name} multiplies matrices with Tenon's own kernel: {report}");
             });
-            let library = library.ok()?;
-            let path = library.path().to_owned();
-            let cublas = self.tested(library).inspect_err(|problem| {
-                log::warn!("{name} will not use {}: {problem}", path.display());
-            });
-            cublas.ok().inspect(|found| log::debug!("{name} multiplies with {}", found.title()))
+            let Ok(library) = library else { return Ok(None) };
+            let problem = match self.start(&library) {
+                Ok(cublas) => {
+                    log::debug!("{name} multiplies with {}", cublas.title());
+                    return Ok(Some(cublas));
+                }
+                Err(problem) => problem,
+            };
+            let may_pass = lacks_memory(&problem) || self.is_no_verdict(&problem);
+            if may_pass && device.blas.starts.fetch_add(1, Relaxed) + 1 < MOST_STARTS {
+                return Err(());
+            }
+            log::warn!("{name} will not use {}: {problem}", library.path().display());
+            Ok(None)
         };
-        device.cublas.get_or_init(find).as_ref()
+        device.blas.found.get_or_try_init(find).ok()?.as_ref()
     }
 
-    fn tested(&self, library: Library) -> Attempt<Cublas> {
-        let cublas = Cublas::open(&self.current, library)?;
-        self.test::<f32>(&cublas)?;
-        self.test::<f64>(&cublas)?;
+    fn start(&self, library: &Library) -> Result<Cublas> {
+        let open = || Cublas::open(&self.current, library.clone(), self.device.gpu.sm);
+        // Which of its codes means a full GPU differs between versions.
+        let cublas = open().or_else(|_| self.make_room().and_then(|()| open()))?;
+        self.prove_cublas(&cublas, DType::F32)?;
+        self.prove_cublas(&cublas, DType::F64)?;
         Ok(cublas)
     }
 
-    /// Compares a small product with that of Tenon's own kernel. The numbers are integers whose
-    /// sums are exact in float32, but not in the shorter formats of tensor cores.
-    fn test<T: Element>(&self, cublas: &Cublas) -> Attempt<()> {
-        let (batches, m, n, k) = (2, 24, 16, 40);
-        let filled = |shape: [usize; 3], value: fn(i64) -> i64| {
-            let view = self.scratch(T::DTYPE, &shape)?;
-            let values: Vec<_> = (0..view.len() as i64).map(|i| T::from_i64(value(i))).collect();
-            staging::upload(&self.current, None, cast_slice(&values), view.block()).map(|()| view)
-        };
-        let read = |view: &View| {
-            let mut values = vec![T::default(); view.len()];
-            let bytes = cast_slice_mut(&mut values);
-            staging::download(&self.current, None, (view.block(), 0), bytes).map(|()| values)
-        };
-        let a = filled([batches, m, k], |i| 4097 + i % 13)?;
-        let mut b = filled([batches, n, k], |i| i % 7 - 3)?;
-        b.shape.swap(1, 2);
-        b.strides.swap(1, 2);
-        let (theirs, ours) = (filled([batches, m, n], |_| 0)?, filled([batches, m, n], |_| 0)?);
-        cublas
-            .gemm(&Product::new(&a, &b, None, &theirs))
-            .ok_or("it can't take a plain product")??;
-        self.own_matmul(&Product::new(&a, &b, None, &ours))?;
-        let agree = read(&theirs)? == read(&ours)?;
-        if agree { Ok(()) } else { Err(format!("it gets a {} product wrong", T::DTYPE).into()) }
+    fn prove_cublas(&self, cublas: &Cublas, dtype: DType) -> Result<()> {
+        // The sums of `float32` are exact, but not in the shorter formats of tensor cores.
+        let base = if dtype.is_half() { 0.0 } else { 4101.0 };
+        let case = Case { size: [24, 16, 40], dtypes: [dtype; 2], inward: [true; 2], base };
+        self.check_product(&case, |product| {
+            self.gemm(cublas, product, false).unwrap_or_else(|| Err(invalid!("it took no product")))
+        })
+    }
+
+    /// Its kernels load as they are first used, which takes memory.
+    fn gemm(&self, cublas: &Cublas, product: &Product, tf32: bool) -> Option<Result<()>> {
+        let outcome = cublas.gemm(product, tf32)?;
+        if outcome.is_ok() || self.device.blas.has_failed.load(Relaxed) || self.make_room().is_err()
+        {
+            return Some(outcome);
+        }
+        cublas.gemm(product, tf32)
     }
 
     /// Whether cuBLAS has queued the product, without its bias.
     pub fn cublas_matmul(&self, product: &Product) -> bool {
-        let cublas = product.out.dtype.is_float().then(|| self.cublas()).flatten();
-        let outcome = cublas.and_then(|cublas| cublas.gemm(product));
+        let (dtype, device) = (product.a.view.dtype, self.device);
+        let is_offered = dtype.is_float() && (dtype != DType::BF16 || device.gpu.sm >= 80);
+        let cublas = (is_offered && dtype == product.b.view.dtype).then(|| self.cublas()).flatten();
+        let cublas = cublas.filter(|cublas| {
+            !dtype.is_half()
+                || self
+                    .is_proved(&format!("cuBLAS for {dtype}"), || self.prove_cublas(cublas, dtype))
+        });
+        let Some(outcome) = cublas.and_then(|it| self.gemm(it, product, device.tf32)) else {
+            return false;
+        };
         // Tenon's own kernel then either runs, or reports what is wrong with the device.
-        outcome.is_some_and(|done| done.inspect_err(|e| log::debug!("cuBLAS failed: {e}")).is_ok())
+        if let Err(problem) = &outcome
+            && !device.blas.has_failed.swap(true, Relaxed)
+        {
+            log::warn!("{} uses Tenon's own kernel where cuBLAS fails: {problem}", device.name);
+        }
+        outcome.is_ok()
     }
 }

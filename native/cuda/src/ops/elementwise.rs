@@ -5,7 +5,8 @@ use tenon_backend::kernel::{BinaryOp, UnaryOp};
 use tenon_backend::{DType, Result};
 
 use crate::argument::{Argument, BLOCK, MAX_AXES, PACK};
-use crate::launch::{Module, Queue, Threads, computed_in, moved_as};
+use crate::launch::{Queue, Threads, computed_in, moved_as};
+use crate::modules::Module;
 use crate::view::{View, Walk};
 
 /// The side of the tiles in copy.cu.
@@ -58,6 +59,9 @@ impl Queue {
     }
 
     pub fn copy(&self, x: &View, out: &View) -> Result<()> {
+        if let Some(bits) = x.scalar {
+            return self.fill(bits, out);
+        }
         let walk = Walk::over([out, x]);
         let (width, steps) = walk.innermost();
         if walk.shape.len() == 1 && steps == [1, 1] {

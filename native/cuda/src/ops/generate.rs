@@ -3,7 +3,8 @@
 use tenon_backend::kernel::{Distribution, Random};
 use tenon_backend::{Result, Scalar};
 
-use crate::launch::{Module, Queue, Threads, computed_in};
+use crate::launch::{Queue, Threads, computed_in};
+use crate::modules::Module;
 use crate::view::View;
 
 impl Queue {

@@ -1,14 +1,15 @@
 //! Reads and writes at indices.
 
-use tenon_backend::{DType, Result};
+use tenon_backend::{DType, Layout, Result, Strides};
 
+use super::sort::Order;
 use crate::argument::Argument;
-use crate::launch::{Module, Queue, Threads, moved_as, summed_as};
+use crate::launch::{Queue, Threads, moved_as, summed_as};
+use crate::modules::Module;
 use crate::view::{View, Walk, or_null};
 
-// The kernels have these too, in index.cu.
-const DIGITS: usize = 16;
-const CHUNK: usize = 128;
+// The kernels have this too, in index.cu.
+const STRETCH: usize = 4096;
 
 /// The first element of each line along `axis`, and the kernels' `Axis`.
 fn lines_along(x: &View, axis: usize) -> (View, [isize; 2]) {
@@ -33,44 +34,64 @@ impl Queue {
         values: &View,
         out: &View,
     ) -> Result<()> {
-        let (count, threads) = (indices.len(), Threads::Each(indices.len()));
-        if count == 0 {
+        if indices.len() == 0 {
             return Ok(());
         }
-        let (lines, chosen) = lines_along(out, axis);
-        let walk = Walk::over([&lines.with_axes(&indices.shape, &lines.strides), indices]);
-        let targets = self.scratch(DType::I64, &[count])?;
-        self.launch(Module::Index, ["targets", ""], threads, &[&walk, &targets, indices, &chosen])?;
-        let axes = out.shape.iter().zip(&out.strides);
-        let reach =
-            1 + axes.map(|(size, stride)| (size - 1) * stride.unsigned_abs()).sum::<usize>();
-        let (order, values) = (self.stable_order(&targets, reach)?, self.compact(values)?);
-        let name = match add {
-            true => ["scatter_add", summed_as(out.dtype)],
-            false => ["scatter", moved_as(out.dtype)],
-        };
-        self.launch(Module::Index, name, threads, &[&count, &targets, &order, out, &values])
-    }
+        let (rank, length) = (out.rank(), indices.shape[axis]);
+        // Lines of indices that a broadcast repeats are sorted once.
+        let mut distinct = indices.clone();
+        let repeated = (0..rank).filter(|&other| other != axis && indices.strides[other] == 0);
+        repeated.for_each(|other| distinct.shape[other] = 1);
+        distinct.shape[axis..].rotate_left(1);
+        distinct.strides[axis..].rotate_left(1);
+        let order = Order::Indices { axis_size: out.shape[axis] };
+        let entries = self.sorted(&distinct, order, length, None)?;
+        let mut by_line = Strides::from_slice(Layout::compact(&distinct.shape)?.strides());
+        by_line
+            .iter_mut()
+            .zip(&distinct.shape)
+            .filter(|(_, size)| **size == 1)
+            .for_each(|(stride, _)| *stride = 0);
+        by_line[axis..].rotate_right(1);
 
-    /// The positions that sort a vector of `int64` keys from 0 up to `bound`.
-    fn stable_order(&self, keys: &View, bound: usize) -> Result<View> {
-        let count = keys.len();
-        let ends = self.scratch(DType::I64, &[DIGITS * count.div_ceil(CHUNK)])?;
-        let by_digit = |order: Option<&View>, place: u32| {
-            let (shift, threads) = (u64::from(place * DIGITS.ilog2()), Threads::Each(ends.len()));
-            let launch = |sorted| {
-                let arguments: [&dyn Argument; _] =
-                    [&count, &shift, keys, &or_null(order), &ends, &or_null(sorted)];
-                self.launch(Module::Index, ["sort_by_digit", ""], threads, &arguments)
-            };
-            let sorted = self.scratch(DType::I64, &[count])?;
-            launch(None)?;
-            self.scan(false, &ends, 0, &ends)?;
-            launch(Some(&sorted))?;
-            Ok(sorted)
+        let mut stretches = indices.shape.clone();
+        stretches[axis] = if add && length > 2 * STRETCH { length / STRETCH } else { 0 };
+        let sums = self.scratch(out.dtype, &stretches)?;
+        let launch = |name: [&str; 2], shape: &[usize]| {
+            let starts = [
+                &out.strides,
+                &values.strides,
+                &by_line,
+                &sums.strides,
+                &Strides::from_elem(0, rank),
+            ];
+            let mut starts = starts.map(|strides| out.with_axes(shape, strides));
+            starts
+                .iter_mut()
+                .enumerate()
+                .for_each(|(n, view)| view.strides[axis] = (n == 4).into());
+            let (walk, some_sums) =
+                (Walk::over(starts.each_ref()), Some(&sums).filter(|it| it.len() > 0));
+            let arguments: [&dyn Argument; _] = [
+                &walk,
+                &length,
+                out,
+                &out.strides[axis],
+                values,
+                &values.strides[axis],
+                &entries,
+                &or_null(some_sums),
+                &sums.strides[axis],
+            ];
+            self.launch(Module::Index, name, Threads::Each(walk.len()), &arguments)
         };
-        let highest = (bound - 1).checked_ilog(DIGITS).unwrap_or(0);
-        (1..=highest).try_fold(by_digit(None, 0)?, |order, place| by_digit(Some(&order), place))
+        if !add {
+            return launch(["scatter", moved_as(out.dtype)], &indices.shape);
+        }
+        if sums.len() > 0 {
+            launch(["sum_stretches", summed_as(out.dtype)], &stretches)?;
+        }
+        launch(["scatter_add", summed_as(out.dtype)], &indices.shape)
     }
 
     pub fn nonzero(&self, flags: &View, out: &View) -> Result<()> {

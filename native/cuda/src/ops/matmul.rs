@@ -1,13 +1,15 @@
-//! Batched matrix products.
+//! Batched matrix products: the choice of a kernel, and the plain ones.
 
 use std::cmp::Reverse;
 
 use tenon_backend::kernel::{BinaryOp, ReduceOp};
-use tenon_backend::{DType, Result, Shape, Strides};
+use tenon_backend::{DType, Kernel, Result, Shape, Strides};
 
 use crate::argument::{PACK, WARP};
-use crate::launch::{Module, Queue, Threads, summed_as};
+use crate::launch::{Queue, Threads, summed_as};
+use crate::modules::Module;
 use crate::product::Product;
+use crate::proof::{crossed, small_integer};
 use crate::view::View;
 
 const TILE: usize = 64;
@@ -17,24 +19,18 @@ const LARGE_DEPTH: usize = 8;
 /// The most products that one thread adds in sequence, where there are no tiles.
 const RUN: usize = 256;
 
+/// A product by which a kernel proves itself.
+pub struct Case {
+    /// `m`, `n` and `k`.
+    pub size: [usize; 3],
+    pub dtypes: [DType; 2],
+    /// Whether each factor lies along the inner axis.
+    pub inward: [bool; 2],
+    /// What is added to the left factor's small integers.
+    pub base: f32,
+}
+
 impl Product {
-    fn tiles(&self, side: usize) -> usize {
-        self.batches.len() * self.a.size.div_ceil(side) * self.b.size.div_ceil(side)
-    }
-
-    /// The axis along which factor `n` lies in whole, aligned packs of float32, if any.
-    fn packing(&self, n: usize) -> Option<&'static str> {
-        let factor = [&self.a, &self.b][n];
-        let whole = |stride: &isize| stride % PACK as isize == 0;
-        let batches_align = self.batches.len() == 1 || self.batches.strides[n].iter().all(whole);
-        match (factor.outer_stride, factor.inner_stride) {
-            _ if !(batches_align && factor.view.address().is_multiple_of(16)) => None,
-            (other, 1) if whole(&other) => Some("in"),
-            (1, other) if whole(&other) && factor.size.is_multiple_of(PACK) => Some("out"),
-            _ => None,
-        }
-    }
-
     /// The kernel with large tiles that takes this product, if they are full enough to pay.
     fn large_kernel(&self, multiprocessors: usize) -> Option<String> {
         let fits = self.out.dtype == DType::F32
@@ -50,16 +46,26 @@ impl Product {
 
 impl Queue {
     pub fn matmul(&self, product: &Product) -> Result<()> {
-        let Product { a, b, bias, out, .. } = product;
-        if a.view.dtype != out.dtype || b.view.dtype != out.dtype {
-            let (a, b) = (self.widened(&a.view, out.dtype)?, self.widened(&b.view, out.dtype)?);
-            return self.matmul(&Product::new(&a, &b, bias.as_ref(), out));
-        }
-        if self.cublas_matmul(product) { self.add_bias(product) } else { self.own_matmul(product) }
+        self.multiply(product, true, self.device.tf32)
     }
 
-    /// A factor in `dtype`, since the kernels read no other. It keeps its order in memory, and
-    /// broadcast axes stay broadcast.
+    /// Takes the first way that reads the factors as they are. Only if there is none are they widened.
+    pub fn multiply(&self, product: &Product, asks_cublas: bool, tf32: bool) -> Result<()> {
+        if asks_cublas && self.cublas_matmul(product) {
+            return self.add_bias(product);
+        }
+        if let Some(done) = self.thin_matmul(product).or_else(|| self.wmma_matmul(product, tf32)) {
+            return done;
+        }
+        let Product { a, b, bias, out, .. } = product;
+        if a.view.dtype == out.dtype && b.view.dtype == out.dtype {
+            return self.plain_matmul(product);
+        }
+        let (a, b) = (self.widened(&a.view, out.dtype)?, self.widened(&b.view, out.dtype)?);
+        self.multiply(&Product::new(&a, &b, bias.as_ref(), out), asks_cublas, tf32)
+    }
+
+    /// A factor in `dtype`. It keeps its order in memory, and broadcast axes stay broadcast.
     fn widened(&self, x: &View, dtype: DType) -> Result<View> {
         if x.dtype == dtype {
             return Ok(x.clone());
@@ -79,23 +85,43 @@ impl Queue {
         bias.as_ref().map_or(Ok(()), |bias| self.binary(BinaryOp::Add, out, bias, out))
     }
 
-    pub fn own_matmul(&self, product: &Product) -> Result<()> {
-        let (m, n) = (product.a.size, product.b.size);
-        let is_thin = m.min(n) <= 4 || m * n < 256;
-        if is_thin || product.tiles(TILE).max(product.k) > i32::MAX as usize {
+    /// Has `run` multiply each of some equal parts of the inner axis, as one batch, and adds them up.
+    pub fn sum_of_parts(
+        &self,
+        product: &Product,
+        parts: usize,
+        run: impl FnOnce(&Product) -> Result<()>,
+    ) -> Result<()> {
+        let partial =
+            self.scratch(product.out.dtype, &[&[parts], &product.out.shape[..]].concat())?;
+        run(&product.split(parts, &partial))?;
+        self.add_up(&partial, &product.out)?;
+        self.add_bias(product)
+    }
+
+    /// Over the first axis of a compact view.
+    fn add_up(&self, partial: &View, out: &View) -> Result<()> {
+        let by_part = partial.with_axes(&[out.len(), partial.shape[0]], &[1, out.len() as isize]);
+        self.reduce(ReduceOp::Sum, &by_part, 1, out)
+    }
+
+    fn plain_matmul(&self, product: &Product) -> Result<()> {
+        if product.is_thin() || product.tiles(TILE).max(product.k) > i32::MAX as usize {
             return self.dots(product);
         }
-        let blocks = |side| Threads::Blocks(product.tiles(side) as u32);
         if let Some(name) = product.large_kernel(self.device.context.multiprocessors) {
-            self.launch(Module::Sgemm, [&name, ""], blocks(LARGE_TILE), &[product])?;
+            let blocks = Threads::Blocks(product.tiles(LARGE_TILE));
+            self.launch(Module::Sgemm, [&name, ""], blocks, &[product])?;
             return self.add_bias(product);
         }
-        self.launch(
-            Module::Matmul,
-            ["tiles", summed_as(product.out.dtype)],
-            blocks(TILE),
-            &[product],
-        )
+        let launch = |product: &Product| {
+            let name = ["tiles", summed_as(product.out.dtype)];
+            self.launch(Module::Matmul, name, Threads::Blocks(product.tiles(TILE)), &[product])
+        };
+        match product.parts(product.tiles(TILE)) {
+            Some(parts) => self.sum_of_parts(product, parts, launch),
+            None => launch(product),
+        }
     }
 
     fn dots(&self, product: &Product) -> Result<()> {
@@ -115,7 +141,21 @@ impl Queue {
         }
         let partial = self.scratch(out.dtype, &[chunks, out.len()])?;
         launch(&Product { out: partial.clone(), ..product.clone() })?;
-        let by_chunk = partial.with_axes(&[out.len(), chunks], &[1, out.len() as isize]);
-        self.reduce(ReduceOp::Sum, &by_chunk, 1, out)
+        self.add_up(&partial, out)
+    }
+
+    /// Fails unless `run` gets a batch of two such products exactly right.
+    pub fn check_product(
+        &self,
+        case: &Case,
+        run: impl FnOnce(&Product) -> Result<()>,
+    ) -> Result<()> {
+        let Case { size: [m, n, k], dtypes, inward, base } = *case;
+        let a = self.sample((dtypes[0], &[2, m, k]), |i| base + small_integer(i))?;
+        let b = self.sample((dtypes[1], &[2, k, n]), |i| small_integer(i + 1))?;
+        let (a, b) =
+            (if inward[0] { a } else { crossed(&a)? }, if inward[1] { crossed(&b)? } else { b });
+        let run = |x: &[View], out: &[View]| run(&Product::new(&x[0], &x[1], None, &out[0]));
+        self.check(&Kernel::Matmul, &[&a, &b], &[(dtypes[0].widened(), &[2, m, n])], 0.0, run)
     }
 }

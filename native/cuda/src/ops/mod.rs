@@ -1,39 +1,100 @@
 //! Turns each [`Kernel`] into launches. Outputs are compact, except that of a copy.
 
+mod attention;
 mod blas;
 mod elementwise;
 mod generate;
 mod index;
+mod layers;
 mod matmul;
 mod reduce;
 mod rows;
+mod sort;
+mod thin;
 mod window;
+mod wmma;
 
+use smallvec::SmallVec;
 use tenon_backend::kernel::Backward;
-use tenon_backend::{Array, Kernel, Result};
+use tenon_backend::{Array, DType, Kernel, Layout, Output, Result};
 
 use crate::argument::MAX_AXES;
-use crate::launch::Queue;
+use crate::buffer::Buffer;
+use crate::launch::{Queue, Resources};
 use crate::product::Product;
 use crate::view::View;
 
-pub fn supports(kernel: &Kernel, inputs: &[&Array]) -> bool {
+pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) -> bool {
     use Kernel::*;
+    let fits = || inputs[0].rank() <= MAX_AXES;
+    let proved = |ask: &dyn Fn(&Queue) -> bool| Queue::new(device).is_ok_and(|queue| ask(&queue));
     match kernel {
-        Unfold(_) | Fold(_) => true,
-        AdamW(_) | Rotary { .. } | Attention(_) | AttentionBackward(_) => false,
+        Unfold(_) | Fold(_) | AdamW(_) => true,
         Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
         Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Binary(_) | Where => true,
         Scan { .. } | Softmax(_) | Norm { .. } | Nonzero | Conv2d { .. } | Pool2d { .. } => true,
-        Reduce { .. } | Matmul | Gather { .. } | Scatter { .. } => inputs[0].rank() <= MAX_AXES,
-        Sort { .. } | ArgSort { .. } | SearchSorted { .. } | Suppress { .. } | Decompose(_) => {
-            false
+        Reduce { .. } | Matmul | Gather { .. } | Rotary { .. } => fits(),
+        Sort { .. } | ArgSort { .. } | Scatter { .. } => fits() && proved(&Queue::can_sort),
+        Attention(_) => {
+            let width = inputs[2].shape()[inputs[2].rank() - 1];
+            attention::suits(inputs) && proved(&|queue| queue.can_attend(width))
         }
+        AttentionBackward(_) => attention::suits(inputs) && proved(&Queue::can_attend_backward),
+        SearchSorted { .. } | Suppress { .. } | Decompose(_) => false,
     }
 }
 
+/// Whether this input of the kernel may be a scalar that is not in memory.
+fn takes_by_value(kernel: &Kernel, input: usize) -> bool {
+    matches!(kernel, Kernel::Copy | Kernel::Cast | Kernel::Binary(_) | Kernel::Where)
+        || matches!(kernel, Kernel::Norm { .. }) && input > 0
+}
+
 impl Queue {
-    pub fn run(&self, kernel: &Kernel, inputs: &[View], out: &View) -> Result<()> {
+    /// A view of an array, which is in memory by the time that later work runs.
+    pub fn view(&self, x: &Array) -> Result<View> {
+        self.in_memory(Buffer::of(x.storage()), x.layout(), x.dtype())
+    }
+
+    /// As [`Self::view`], for what is about to be written.
+    pub fn target(&self, buffer: &Buffer, layout: &Layout, dtype: DType) -> Result<View> {
+        buffer.known().extent = None;
+        self.in_memory(buffer, layout, dtype)
+    }
+
+    pub fn targets(&self, outputs: &[Output]) -> Result<SmallVec<[View; 1]>> {
+        outputs
+            .iter()
+            .map(|out| self.target(Buffer::of(out.storage), out.layout, out.dtype))
+            .collect()
+    }
+
+    fn in_memory(&self, buffer: &Buffer, layout: &Layout, dtype: DType) -> Result<View> {
+        // Under the lock, so that another thread's work on it is queued after the write.
+        let mut known = buffer.known();
+        if let Some(bits) = known.scalar {
+            self.fill(bits, &View::compact(buffer.block.clone(), dtype, &[])?)?;
+            known.scalar = None;
+        }
+        Ok(View::of(buffer, layout, dtype))
+    }
+
+    pub fn inputs(&self, kernel: &Kernel, inputs: &[&Array]) -> Result<SmallVec<[View; 3]>> {
+        let view = |(number, x): (usize, &&Array)| {
+            let buffer = Buffer::of(x.storage());
+            let scalar = buffer.known().scalar.filter(|_| takes_by_value(kernel, number));
+            if scalar.is_none() {
+                return self.view(x);
+            }
+            let mut view = View::of(buffer, x.layout(), x.dtype());
+            view.scalar = scalar;
+            Ok(view)
+        };
+        inputs.iter().enumerate().map(view).collect()
+    }
+
+    pub fn run(&self, kernel: &Kernel, inputs: &[View], outputs: &[View]) -> Result<()> {
+        let out = &outputs[0];
         match (kernel, inputs) {
             (Kernel::Fill(bits), []) => self.fill(*bits, out),
             (Kernel::Range { start, step }, []) => self.range(*start, *step, out),
@@ -50,7 +111,7 @@ impl Queue {
             }
             (Kernel::Softmax(kind), [x]) => self.softmax(*kind, x, out),
             (Kernel::Norm { epsilon, center }, [x, weight, bias]) => {
-                self.norm("norm", *epsilon, *center, [x, weight, bias], out)
+                self.norm(*epsilon, *center, [x, weight, bias], out)
             }
             (Kernel::Gather { axis }, [source, indices]) => {
                 self.gather(*axis, source, indices, out)
@@ -69,7 +130,7 @@ impl Queue {
                 self.softmax_backward(*kind, y, g, out)
             }
             (Kernel::Backward(Backward::Norm { epsilon, center }), [x, weight, g]) => {
-                self.norm("norm_backward", *epsilon, *center, [x, weight, g], out)
+                self.norm_backward(*epsilon, *center, [x, weight, g], out)
             }
             (Kernel::Backward(Backward::MaxPool(window)), [x, y, g]) => {
                 self.max_pool_backward(window, [x, y, g], out)
@@ -77,6 +138,16 @@ impl Queue {
             (Kernel::Backward(Backward::AveragePool { window, count_padding }), [g]) => {
                 self.average_pool_backward(window, *count_padding, g, out)
             }
+            (Kernel::Sort { descending }, [x]) => self.sort(*descending, x, out),
+            (Kernel::ArgSort { descending }, [x]) => self.argsort(*descending, x, out),
+            (Kernel::Attention(options), _) => self.attention(*options, inputs, outputs),
+            (Kernel::AttentionBackward(options), _) => {
+                self.attention_backward(*options, inputs, outputs)
+            }
+            (Kernel::Rotary { interleaved }, [x, cos, sin]) => {
+                self.rotary(*interleaved, [x, cos, sin], out)
+            }
+            (Kernel::AdamW(factors), _) => self.adam_w(*factors, inputs, outputs),
             _ => unreachable!("{kernel:?} with {} inputs is not supported", inputs.len()),
         }
     }

@@ -6,8 +6,9 @@ use std::cmp::Reverse;
 use tenon_backend::kernel::ReduceOp;
 use tenon_backend::{DType, Kind, Result, Shape, Strides, merge_axes};
 
-use crate::argument::{Argument, WARP};
-use crate::launch::{Module, Queue, Threads, computed_in, summed_as};
+use crate::argument::{Argument, PACK, WARP};
+use crate::launch::{Queue, Threads, computed_in, summed_as};
+use crate::modules::Module;
 use crate::view::{View, Walk, or_null};
 
 /// The most elements that one thread takes from a chunk.
@@ -51,7 +52,13 @@ impl Pass {
         let threads = Threads::Rows { tasks: self.lines.len() * self.chunks, lanes: self.lanes };
         let chunks = [self.chunks, self.lanes * RUN, self.length];
         let arguments: [&dyn Argument; _] = [&self.lines, &chunks, &x.operand(self.step), rest];
-        queue.launch(Module::Reduce, [stem, computed_in(x.dtype)], threads, &arguments)
+        let module = match computed_in(x.dtype) {
+            "f32" => Module::ReduceF32,
+            "f64" => Module::ReduceF64,
+            "u64" => Module::ReduceU64,
+            _ => Module::ReduceI64,
+        };
+        queue.launch(module, [stem, computed_in(x.dtype)], threads, &arguments)
     }
 }
 
@@ -108,7 +115,8 @@ impl Queue {
         let x = self.compact(x)?;
         let (outer, length) = (x.shape[..axis].iter().product::<usize>(), x.shape[axis]);
         let inner = x.len() / outer / length;
-        let lanes = if inner == 1 { length.next_power_of_two().min(WARP) } else { 1 };
+        let lanes =
+            if inner == 1 { length.div_ceil(PACK).next_power_of_two().min(WARP) } else { 1 };
         let is_busy = outer * inner * lanes >= PLENTY;
         let chunk_length = length.min(if is_busy { 1 << 20 } else { lanes * RUN });
         let chunks = length.div_ceil(chunk_length);

@@ -4,7 +4,8 @@ use tenon_backend::Result;
 use tenon_backend::kernel::{PoolOp, Window};
 
 use crate::argument::Argument;
-use crate::launch::{Module, Queue, Threads, computed_in};
+use crate::launch::{Queue, Threads, computed_in};
+use crate::modules::Module;
 use crate::product::Product;
 use crate::view::{View, or_null};
 

@@ -10,7 +10,7 @@ use tenon_backend::{Array, Backend, DType, Output, Result, ensure, invalid};
 use super::{Binary, Geometry};
 use crate::Device;
 use crate::context::Current;
-use crate::launch::Queue;
+use crate::launch::{Queue, Resources};
 use crate::module::{self, Author, Function};
 use crate::signature::{Class, Parameter};
 use crate::view::View;
@@ -18,7 +18,8 @@ use crate::view::View;
 // The same on every GPU from Maxwell on.
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
-const MAX_SHARED: u32 = 48 << 10;
+/// Any kernel may have this much shared memory without asking.
+const PLAIN_SHARED: u32 = 48 << 10;
 /// Enough for the widest vector load.
 const ALIGNMENT: u64 = 16;
 
@@ -63,22 +64,27 @@ pub struct UserKernel {
     name: Arc<str>,
     function: Function,
     max_threads: u32,
-    own_shared: u32,
+    /// The shared memory that a launch may ask for, beside the kernel's own.
+    shared_room: u32,
 }
 
 impl UserKernel {
     /// The kernel stays loaded for as long as the process lives. `name` is for messages.
     pub fn load(device: &'static Device, binary: &Binary, name: &str) -> Result<Self> {
-        let signatures = vec![binary.signature.clone()];
+        let Resources { context, allocator, .. } = &device.resources;
         // SAFETY: a `Binary` is whole, and its signature was read from its own PTX.
-        let loaded = unsafe {
-            module::load(&device.resources.context, &binary.image, signatures, Author::User)
-        }?;
+        let loaded = allocator.with_room(context, || unsafe {
+            module::load(context, &binary.image, vec![binary.signature.clone()], Author::User)
+        })?;
         let function = loaded.into_values().next().expect("a function for the signature");
-        let current = device.resources.context.enter()?;
+        let current = context.enter()?;
         let max_threads = function.attribute(&current, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
         let own_shared = function.attribute(&current, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
-        Ok(Self { device, name: name.into(), function, max_threads, own_shared })
+        let shared_room = context.most_shared.max(PLAIN_SHARED).saturating_sub(own_shared);
+        if context.most_shared > PLAIN_SHARED {
+            function.allow_shared(&current, shared_room)?;
+        }
+        Ok(Self { device, name: name.into(), function, max_threads, shared_room })
     }
 
     fn check_geometry(&self, Geometry { grid, block, shared }: Geometry) -> Result<()> {
@@ -94,7 +100,7 @@ impl UserKernel {
             block.iter().product::<u32>() <= most,
             "a block of {block:?} has more than the {most} threads that this kernel can have"
         );
-        let room = MAX_SHARED.saturating_sub(self.own_shared);
+        let room = self.shared_room;
         ensure!(shared <= room, "{shared} bytes of shared memory are more than the {room} left");
         Ok(())
     }
@@ -146,9 +152,9 @@ impl UserKernel {
             self.check_arguments(arguments, inputs).and_then(|()| self.check_geometry(geometry));
         checked.map_err(|problem| invalid!("kernel {}: {problem}", self.name))?;
         let queue = Queue::new(&self.device.resources)?;
-        let inputs = inputs.iter().map(|input| aligned(&queue, View::of(input)));
+        let inputs = inputs.iter().map(|input| aligned(&queue, queue.view(input)?));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let outputs: Vec<_> = outputs.iter().map(View::of_output).collect();
+        let outputs = queue.targets(outputs)?;
         outputs.iter().try_for_each(|output| clear(&queue.current, output))?;
         let word = |argument: &Argument| match *argument {
             Argument::Scalar(_, bits) => bits,
@@ -159,7 +165,8 @@ impl UserKernel {
             queue.device.context.note_user_kernel(self.name.clone());
             let words: Vec<_> = arguments.iter().map(word).collect();
             // SAFETY: the views keep their memory, and the caller vouches for the kernel.
-            unsafe { self.function.launch(&queue.current, geometry, &words) }?;
+            let launch = || unsafe { self.function.launch(&queue.current, geometry, &words) };
+            queue.device.allocator.with_room(&queue.device.context, launch)?;
         }
         // Other kernels count on each bool being 0 or 1.
         let mut flags = outputs.iter().filter(|view| view.dtype == DType::Bool && view.len() > 0);

@@ -87,15 +87,21 @@ impl Compiler {
     /// The result is machine code where NVRTC knows the GPU, which any driver of the same major
     /// version loads. PTX needs a driver as new as NVRTC itself.
     pub fn compile(&self, source: &str, name: &str, options: &[String]) -> Result<Binary> {
-        let chooses_gpu = |o: &&String| o.starts_with("-arch") || o.starts_with("--gpu-arch");
-        if let Some(option) = options.iter().find(chooses_gpu) {
-            return Err(invalid!("the device decides the architecture, so leave out {option}"));
-        }
         let architecture = self.architecture()?;
         let is_exact = architecture == self.device.gpu().sm;
         let target = format!("-arch={}_{architecture}", if is_exact { "sm" } else { "compute" });
+        let chooses_gpu = |o: &&String| o.starts_with("-arch") || o.starts_with("--gpu-arch");
+        let chosen = options.iter().find(chooses_gpu);
+        // Some instructions, such as Hopper's `wgmma`, need the target for this very GPU.
+        let own = format!("=sm_{}a", self.device.gpu().sm);
+        if let Some(option) =
+            options.iter().filter(chooses_gpu).find(|o| !is_exact || !o.ends_with(&own))
+        {
+            return Err(invalid!("the device decides the architecture, so leave out {option}"));
+        }
         // Line numbers don't change the machine code, and let NVIDIA's tools point at the source.
-        let all = [&target[..], "-lineinfo"].into_iter().chain(options.iter().map(String::as_str));
+        let defaults = chosen.is_none().then_some(&target[..]).into_iter().chain(["-lineinfo"]);
+        let all = defaults.chain(options.iter().map(String::as_str));
         let options = all.map(|option| c_text(option, "an option")).collect::<Result<Vec<_>>>()?;
         let (source, expression) = (c_text(source, "the source")?, c_text(name, "the name")?);
         contained(|| {

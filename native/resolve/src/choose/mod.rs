@@ -26,6 +26,9 @@ pub(crate) struct Demand {
     pub driver: Option<Release>,
     /// The GPUs, at least one of which must be supported.
     pub sms: Vec<u32>,
+    /// Whether a cuBLAS without machine code for any of them is ruled out. The driver would compile
+    /// its kernels, with stalls of seconds.
+    pub needs_machine_code: bool,
     /// The first library that the process has loaded under each name, by its real path.
     pub loaded: Vec<Loaded>,
 }
@@ -38,6 +41,7 @@ pub(crate) enum Loss {
     Excluded(Limit),
     DriverTooOld,
     GpuUnsupported,
+    GpuTooNew,
     Defective,
     /// The process has loaded another file under one of its names.
     Shadowed(Loaded),
@@ -117,6 +121,8 @@ impl Demand {
             _ => limit.allowed.contains(it.cuda),
         };
         let oldest = it.cuda.first;
+        let is_unknown = |sm: &u32| it.cuda.exact().is_some_and(|release| !release.knows_sm(*sm));
+        let knows_no_gpu = !self.sms.is_empty() && self.sms.iter().all(is_unknown);
         if named.any(|want| !want.accepts(it)) {
             Some(Loss::OtherAbi)
         } else if let Some(limit) = self.limits.iter().find(|limit| !allows(limit)) {
@@ -125,6 +131,8 @@ impl Demand {
             Some(Loss::DriverTooOld)
         } else if self.sms.iter().max().is_some_and(|sm| *sm < oldest.oldest_sm()) {
             Some(Loss::GpuUnsupported)
+        } else if self.needs_machine_code && it.component == Component::Cublas && knows_no_gpu {
+            Some(Loss::GpuTooNew)
         } else if it.defect.is_some() {
             Some(Loss::Defective)
         } else {

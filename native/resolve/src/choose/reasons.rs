@@ -24,6 +24,7 @@ impl Loss {
             Self::Excluded(limit) => format!("{} demands CUDA {}", limit.source, limit.allowed),
             Self::DriverTooOld => "too new for the driver".into(),
             Self::GpuUnsupported => "too new for the GPU".into(),
+            Self::GpuTooNew => "older than the GPU".into(),
             Self::Defective => {
                 format!("unusable ({})", it.defect.as_ref().map_or("", |it| &it.code))
             }
@@ -42,7 +43,7 @@ impl Loss {
     fn nearness(&self) -> u8 {
         match self {
             Self::NotWanted | Self::OtherAbi | Self::Excluded(_) => 0,
-            Self::DriverTooOld | Self::GpuUnsupported => 1,
+            Self::DriverTooOld | Self::GpuUnsupported | Self::GpuTooNew => 1,
             Self::OtherMajor(_) => 2,
             _ => 3,
         }
@@ -92,6 +93,15 @@ impl Situation<'_> {
                 let summary =
                     format!("{title} needs a GPU of sm_{needed} or later, but this one is sm_{sm}");
                 Finding::error(code::GPU_UNSUPPORTED, summary).fix(another)
+            }
+            Loss::GpuTooNew => {
+                let summary = format!(
+                    "{title} has no code for sm_{}, which is newer",
+                    self.demand.sms.iter().max()?
+                );
+                Finding::error(code::GPU_UNSUPPORTED, summary)
+                    .fix("install the cuBLAS of a later CUDA release")
+                    .fix("or do nothing: Tenon's own kernels take its place")
             }
             Loss::Shadowed(loaded) => {
                 let path = loaded.path.display();

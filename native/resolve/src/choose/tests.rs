@@ -90,6 +90,11 @@ fn a_toolkit_must_support_the_gpu_and_should_know_it() {
     assert_eq!(ranks(&all, &on(61)), [1]);
     assert_eq!(ranks(&all[1..], &on(120)), [2]);
     assert_eq!(reason(&all[..1], &on(61)).code, code::GPU_UNSUPPORTED);
+
+    // Another library may still ask for it, but Tenon's backend does better without.
+    assert_eq!(ranks(&all[1..2], &on(120)), [1]);
+    let own = Demand { needs_machine_code: true, ..on(120) };
+    assert!(reason(&all[1..2], &own).summary.contains("has no code for sm_120"));
 }
 
 #[test]
@@ -177,7 +182,7 @@ fn machines(most: usize) -> impl Strategy<Value = (Vec<Candidate>, Demand)> {
         let in_use = in_use.filter(|_| !all.is_empty()).map(|index| loaded(index.get(&all)));
         let driver = driver.map(|(major, minor)| Release::new(major, minor));
         let (limits, loaded) = (Vec::from_iter(limit), Vec::from_iter(in_use));
-        (all, Demand { wants, limits, driver, sms, loaded })
+        (all, Demand { wants, limits, driver, sms, loaded, ..Demand::default() })
     })
 }
 

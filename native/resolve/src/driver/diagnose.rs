@@ -177,6 +177,11 @@ impl Scene<'_> {
         } else {
             let finding = Finding::error(code::NO_DEVICE, "The NVIDIA driver is installed, but finds no GPU")
                 .fix("check that nvidia-smi -L lists a GPU; without one, use Device.cpu() or Device.best()");
+            let finding = match kernel.control_device {
+                true => finding
+                    .fix("if nvidia-smi shows MIG as enabled, create an instance, or turn MIG off"),
+                false => finding,
+            };
             match visible {
                 Some(list) => finding.evidence("found", format!("{VISIBLE_DEVICES}=\"{list}\"")),
                 None => finding,

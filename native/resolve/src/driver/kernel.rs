@@ -81,3 +81,10 @@ mod tests {
         }
     }
 }
+
+/// Whether the process has threads with the names that NVIDIA's driver gives its own.
+pub(super) fn has_driver_threads(machine: &Machine) -> bool {
+    let tasks = machine.path("/proc/self/task");
+    let name = |task: &String| read_text(&tasks.join(task).join("comm"));
+    list(&tasks).iter().filter_map(name).any(|name| name.starts_with("cuda"))
+}

@@ -7,6 +7,7 @@ use tenon_report::{Finding, code};
 use super::api::{self, Failure};
 use super::diagnose::{self, Scene};
 use super::find::{self, DriverFile};
+use super::kernel::has_driver_threads;
 use super::results::STUB_LIBRARY;
 use super::{Driver, Kernel};
 use crate::machine::Machine;
@@ -17,7 +18,7 @@ use crate::version::Release;
 use crate::watch::Watch;
 
 /// A driver that has started has threads, so it stays; one that failed is unloaded, so that the
-/// next attempt starts it afresh.
+/// next attempt starts it afresh, unless it has left threads too.
 static STARTED: Mutex<Vec<&'static Driver>> = Mutex::new(Vec::new());
 
 pub(crate) struct Located {
@@ -100,11 +101,17 @@ fn start(scene: &Scene<'_>, watch: &mut dyn Watch) -> Result<&'static Driver, Bo
             failure => explain(scene, failure),
         })
     })?;
-    let gpus = api::start(&library).map_err(|failure| {
-        let finding = explain(scene, failure);
-        let identity = (finding.code != code::DRIVER_STUB).then(|| (file.clone(), cuda));
-        Box::new(Refusal { finding, identity })
-    })?;
+    let gpus = match api::start(&library) {
+        Ok(gpus) => gpus,
+        Err(failure) => {
+            if has_driver_threads(scene.machine) {
+                library.keep();
+            }
+            let finding = explain(scene, failure);
+            let identity = (finding.code != code::DRIVER_STUB).then(|| (file.clone(), cuda));
+            return Err(Box::new(Refusal { finding, identity }));
+        }
+    };
     // The driver asks for its compiler by bare name, which fails for one that is off the path.
     if let Some(Ok(compiler)) = file.ptx_compiler_beside().map(|path| Mapped::open(&path)) {
         compiler.keep();

@@ -5,7 +5,6 @@ mod diagnose;
 mod find;
 mod kernel;
 mod locate;
-mod pin;
 mod results;
 #[cfg(all(test, target_os = "linux", target_env = "gnu"))]
 mod tests;
@@ -32,7 +31,7 @@ use crate::watch::{Unwatched, Watch};
 const OLDEST_DRIVER: Release = Release::new(11, 4);
 const OLDEST_SM: u32 = 50;
 
-/// The driver that cudarc is bound to, for good.
+/// The driver that the backend uses, for good.
 static PINNED: Mutex<Option<&'static Driver>> = Mutex::new(None);
 
 /// A driver that has started and has at least one GPU. It is never unloaded.
@@ -44,8 +43,7 @@ pub struct Driver {
     library: &'static Mapped,
 }
 
-/// Starts the driver for Tenon's own backend. Once this has succeeded, and not before, cudarc may
-/// be called and uses exactly this file. A failure can be mended and tried again.
+/// Starts the driver for Tenon's own backend. A failure can be mended and tried again.
 pub fn open_driver(settings: &Settings) -> Result<&'static Driver, Report> {
     // Now, and not in the first matrix product, which would have to do without cuBLAS.
     settings.check()?;
@@ -66,7 +64,6 @@ pub fn open_driver(settings: &Settings) -> Result<&'static Driver, Report> {
         log::info!("passed over a driver: {}", finding.summary);
     }
     driver.check_age(&machine)?;
-    pin::pin(driver)?;
     *pinned = Some(driver);
     Ok(driver)
 }
@@ -83,6 +80,16 @@ impl Driver {
 
     pub fn gpus(&self) -> &[Gpu] {
         &self.gpus
+    }
+
+    /// # Safety
+    /// `F` must be the function pointer type of the symbol.
+    pub unsafe fn symbol<F: Copy>(&self, name: &str) -> Result<F, Finding> {
+        // SAFETY: the caller vouches for the type, and the library is never unloaded.
+        unsafe { self.library.function(name) }.ok_or_else(|| {
+            let summary = format!("The driver {} lacks {name}", self.path().display());
+            Finding::error(code::SYMBOL_MISSING, summary).fix("reinstall the NVIDIA driver")
+        })
     }
 
     /// One GPU, if it exists and Tenon's kernels can run on it.

@@ -42,6 +42,23 @@ fn no_device_is_traced_to_its_cause() {
 }
 
 #[test]
+fn a_gpu_that_the_driver_doesnt_find_may_lack_a_mig_instance() {
+    let fake = with_gpu(Some("535.54.03"));
+    fake.file("/dev/nvidiactl", "");
+    assert!(diagnosis(&fake, 100).fixes.iter().any(|fix| fix.contains("MIG")));
+    assert_eq!(diagnosis(&fake, 721).code, code::CONTEXT_LOST);
+}
+
+#[test]
+fn the_drivers_threads_are_known_by_name() {
+    let fake = FakeMachine::new();
+    fake.file("/proc/self/task/7/comm", "java\n");
+    assert!(!kernel::has_driver_threads(&fake.machine));
+    fake.file("/proc/self/task/8/comm", "cuda-EvtHandlr\n");
+    assert!(kernel::has_driver_threads(&fake.machine));
+}
+
+#[test]
 fn the_visible_devices_are_blamed_only_when_they_hide_something() {
     for (list, has_gpu, expected) in [
         ("", false, code::DEVICE_HIDDEN),
@@ -115,7 +132,7 @@ fn only_a_ptx_compiler_of_the_drivers_version_counts() {
 fn ptx_is_checked_against_the_driver() {
     let fake = FakeMachine::new();
     let file = DriverFile::new(fake.library(LIBRARY), "test");
-    let library = Mapped::already("libc.so.6").unwrap().keep();
+    let library = Mapped::open(Path::new("libc.so.6")).unwrap().keep();
     let driver = |major, minor| Driver {
         file: file.clone(),
         cuda: Release::new(major, minor),

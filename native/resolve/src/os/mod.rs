@@ -1,7 +1,5 @@
 //! The system's loader.
 
-#[cfg(target_os = "linux")]
-mod alias;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -11,10 +9,6 @@ use std::error::Error;
 use std::ffi::c_void;
 use std::path::Path;
 
-#[cfg(target_os = "linux")]
-pub(crate) use alias::alias;
-#[cfg(all(test, target_os = "linux"))]
-pub(crate) use alias::image as codeless_elf;
 #[cfg(unix)]
 use unix as this;
 #[cfg(windows)]
@@ -31,11 +25,6 @@ impl Mapped {
             Some(cause) => cause.to_string(),
             None => error.to_string(),
         })
-    }
-
-    /// What a request for the bare `name` would get from among the libraries already mapped.
-    pub fn already(name: &str) -> Option<Self> {
-        this::already(name).map(Self)
     }
 
     pub fn address(&self, symbol: &str) -> Option<*mut c_void> {

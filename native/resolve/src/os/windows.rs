@@ -10,7 +10,3 @@ pub(super) fn open(path: &Path) -> Result<libloading::Library, libloading::Error
     unsafe { Library::load_with_flags(path.as_os_str(), LOAD_WITH_ALTERED_SEARCH_PATH) }
         .map(Into::into)
 }
-
-pub(super) fn already(name: &str) -> Option<libloading::Library> {
-    Library::open_already_loaded(name).ok().map(Into::into)
-}

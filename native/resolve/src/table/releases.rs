@@ -113,7 +113,7 @@ impl Release {
     }
 
     /// Whether it has machine code for this GPU. A release newer than the table is trusted to.
-    pub(crate) fn knows_sm(self, sm: u32) -> bool {
+    pub fn knows_sm(self, sm: u32) -> bool {
         let row = self.nearest_row();
 
         sm >= *row.sm.start() && (self.is_past_table() || sm / 10 <= row.sm.end() / 10)

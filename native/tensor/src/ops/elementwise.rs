@@ -22,7 +22,11 @@ impl Tensor {
         }
         let shape = broadcast_shapes(self.shape(), other.shape())?;
         let (a, b) = (self.cast(dtype)?, other.cast(dtype)?);
-        if op == BinaryOp::Pow && dtype.kind() == Kind::Signed && !shape.contains(&0) {
+        if op == BinaryOp::Pow
+            && dtype.kind() == Kind::Signed
+            && !shape.contains(&0)
+            && b.known_extent().is_none_or(|[least, _]| least < 0)
+        {
             let least = b.extreme::<i64>(ReduceOp::Min)?;
             ensure!(least >= 0, "an integer can't be raised to the negative power {least}");
         }

@@ -1,40 +1,35 @@
 //! Reading and writing at positions that a tensor gives. Indices are checked here, not in kernels.
 
+use std::ops::Range;
+
 use super::axes::{Axes, broadcast_shapes, joined, resized, resolve_axis};
 use super::reduce;
-use crate::kernel::{BinaryOp, ReduceOp};
-use crate::{DType, Kind, Result, Shape, Tensor, ensure};
+use crate::kernel::BinaryOp;
+use crate::{DType, Kind, Result, Shape, Tensor, ensure, invalid};
 
-/// The least and greatest of some integers, unless there are none.
-fn extent(indices: &Tensor) -> Result<Option<[i128; 2]>> {
+/// The least or the greatest of some integers, if it is not `valid`.
+fn stray(indices: &Tensor, valid: Range<i128>) -> Result<Option<i128>> {
     let dtype = indices.dtype();
     ensure!(dtype.is_integer(), "indices must be integers, not {dtype}");
-    if indices.is_empty() {
+    let outside = |extent: [i128; 2]| extent.into_iter().find(|end| !valid.contains(end));
+    if indices.is_empty() || indices.known_extent().is_some_and(|known| outside(known).is_none()) {
         return Ok(None);
     }
-    let value = |op| match dtype.kind() == Kind::Unsigned {
-        true => indices.extreme::<u64>(op).map(i128::from),
-        false => indices.extreme::<i64>(op).map(i128::from),
-    };
-    Ok(Some([value(ReduceOp::Min)?, value(ReduceOp::Max)?]))
+    Ok(outside(indices.extent()?))
 }
 
 /// `int64` indices from `-size` up to `size`.
 pub fn checked_indices(indices: &Tensor, axis: usize, size: usize) -> Result<Tensor> {
-    for index in extent(indices)?.into_iter().flatten() {
-        let valid = (-(size as i128)..size as i128).contains(&index);
-        ensure!(valid, "index {index} is out of range for axis {axis} of size {size}");
+    if let Some(index) = stray(indices, -(size as i128)..size as i128)? {
+        return Err(invalid!("index {index} is out of range for axis {axis} of size {size}"));
     }
     Ok(indices.cast(DType::I64)?.into_owned())
 }
 
 /// `int64` labels from 0 up to `count`: a negative one is a mistake, not a count from the end.
 pub fn checked_labels(labels: &Tensor, count: usize) -> Result<Tensor> {
-    for label in extent(labels)?.into_iter().flatten() {
-        ensure!(
-            (0..count as i128).contains(&label),
-            "index {label} is out of range for size {count}"
-        );
+    if let Some(label) = stray(labels, 0..count as i128)? {
+        return Err(invalid!("index {label} is out of range for size {count}"));
     }
     Ok(labels.cast(DType::I64)?.into_owned())
 }

@@ -49,7 +49,9 @@ fn norm(x: &Tensor, affine: [Option<&Tensor>; 2], epsilon: f64, center: bool) ->
             );
             given.cast(working)?.flattened()
         }
-        None => Tensor::full(x.backend(), working, &[size], Scalar::Int(default)),
+        None => Ok(Tensor::scalar(x.backend(), working, Scalar::Int(default))?
+            .broadcast(&[size])?
+            .into_owned()),
     };
     let (weight, bias) = (vector(affine[0], "weight", 1)?, vector(affine[1], "bias", 0)?);
     let input = x.cast(working)?.reshape(&super::axes::joined(rows, &[size]))?;

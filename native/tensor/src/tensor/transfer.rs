@@ -1,10 +1,15 @@
 //! The primitives that bring elements to a device.
 
-use tenon_backend::{Backend, DType, Error, Kernel, Output, Result};
+use bytemuck::cast_slice;
+use tenon_backend::kernel::ReduceOp;
+use tenon_backend::{Backend, DType, Error, Extent, Kernel, Output, Result};
 
 use super::Tensor;
 use super::step::Step;
 use super::trace::record;
+
+/// The bounds of up to so many integers go with them to a GPU, in case they are indices.
+const MOST_SURVEYED: usize = 1 << 24;
 
 impl Tensor {
     /// A tensor on `backend` whose row-major bytes `fill` writes, all of them. Any byte other than
@@ -29,6 +34,28 @@ impl Tensor {
         Self::allocate(host.host(), dtype, shape)
     }
 
+    /// Bounds on these integers that cost no wait for the device, if it has any.
+    pub(crate) fn known_extent(&self) -> Option<Extent> {
+        self.0.array.storage().extent(self.dtype())
+    }
+
+    /// The least and the greatest of these integers, of which there must be one at least.
+    pub(crate) fn extent(&self) -> Result<Extent> {
+        let distinct = self.without_repeats();
+        let extreme = |op| distinct.reduce(op, self.rank(), &[1]);
+        let mut ends = [extreme(ReduceOp::Min)?, extreme(ReduceOp::Max)?];
+        if !self.backend().is_host() {
+            // One download is one wait.
+            let both = Self::concat(&ends, 0, self.dtype())?.to_device(self.backend().host())?;
+            ends = [0, 1].map(|end| both.slice(0, end, 1, 1));
+        }
+        let number = |end: &Self| -> Result<i128> {
+            let word = cast_slice::<u8, i64>(end.cast(DType::I64)?.host_bytes()?)[0];
+            Ok(if self.dtype() == DType::U64 { (word as u64).into() } else { word.into() })
+        };
+        Ok([number(&ends[0])?, number(&ends[1])?])
+    }
+
     /// The same tensor if it is on `backend`, else a copy there.
     pub fn to_device(&self, backend: &'static dyn Backend) -> Result<Self> {
         let source = self.backend();
@@ -49,6 +76,9 @@ impl Tensor {
         }
         if source.is_host() {
             backend.upload(distinct.host_bytes()?, moved.output()?.storage)?;
+            if self.dtype().is_integer() && distinct.len() <= MOST_SURVEYED {
+                moved.output()?.storage.note_extent(self.dtype(), distinct.extent()?);
+            }
         } else {
             let offset = distinct.layout().offset() * self.dtype().size();
             source.download(distinct.0.array.storage(), offset, moved.draft_bytes()?)?;

@@ -11,6 +11,19 @@ pub(super) const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub(super) const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 pub(super) const MAX_SHARED: usize = 48 << 10;
 
+/// The shared memory that a block can have if its kernel asks, from the Programming Guide's table.
+pub(super) fn most_shared(capability: u32) -> usize {
+    let kibibytes = match capability {
+        ..70 => 48,
+        70..75 => 96,
+        75 => 64,
+        80 | 87 => 163,
+        90..120 => 227,
+        _ => 99,
+    };
+    kibibytes << 10
+}
+
 /// Copies as much of `text` as fits, with a closing NUL.
 ///
 /// # Safety
@@ -102,6 +115,7 @@ export! {
             39 => 1024, // threads on a multiprocessor
             75 => capability / 10,
             76 => capability % 10,
+            97 => most_shared(capability) as u32,
             _ => return Err(code::INVALID_VALUE.into()),
         })
     }

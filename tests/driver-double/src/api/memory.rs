@@ -25,7 +25,7 @@ unsafe fn upload(driver: &mut Driver, to: u64, from: *const u8, size: usize) -> 
 
 export! {
     fn cuMemGetInfo_v2(driver, free: Out<usize>, total: Out<usize>) {
-        put(free, driver.pose.memory.saturating_sub(driver.memory.used(driver.current()?)))?;
+        put(free, driver.free_memory(driver.current()?))?;
         put(total, driver.pose.memory)
     }
 
@@ -34,7 +34,7 @@ export! {
         if size == 0 {
             return Err(code::INVALID_VALUE.into());
         }
-        if size > driver.pose.memory.saturating_sub(driver.memory.used(device)) {
+        if size > driver.free_memory(device) && !driver.pose.spills {
             return Err(code::OUT_OF_MEMORY.into());
         }
         put(address, driver.memory.allocate(device, size))

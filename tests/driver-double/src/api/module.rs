@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 
-use super::device::{MAX_BLOCK, MAX_GRID, MAX_SHARED, MAX_THREADS, put_text};
+use super::device::{MAX_BLOCK, MAX_GRID, MAX_SHARED, MAX_THREADS, most_shared, put_text};
 use super::{Out, export, put};
-use crate::driver::{Driver, Handle, Module};
-use crate::fault::{Failure, Fault, Kind, Outcome, code};
+use crate::driver::{Driver, Handle, Module, call, lock};
+use crate::fault::{Code, Failure, Fault, Kind, Outcome, code};
 use crate::image::{self, Image};
 use crate::machine::Launch;
 use crate::program::{Program, link};
@@ -16,6 +16,7 @@ use crate::stream::Work;
 
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE: u32 = 6;
+const MAX_DYNAMIC_SHARED: u32 = 8;
 const MAX_PARAMETER_BYTES: usize = 4096;
 
 /// The PTX of an image that this driver and GPU would accept.
@@ -39,6 +40,9 @@ fn admit(driver: &Driver, device: usize, image: Image) -> Outcome<String> {
 /// As for [`image::read`].
 unsafe fn load(driver: &mut Driver, image: *const u8) -> Outcome<Handle> {
     let device = driver.current()?;
+    if driver.free_memory(device) < driver.pose.module_bytes {
+        return Err(code::OUT_OF_MEMORY.into());
+    }
     let bad = |problem: String| Fault::new(Kind::BadPtx, problem);
     // SAFETY: as the caller promised.
     let image = unsafe { image::read(image) };
@@ -75,7 +79,7 @@ fn program(driver: &Driver, function: Handle) -> Outcome<Arc<Program>> {
     }
 }
 
-fn check_limits(launch: &Launch) -> Outcome {
+fn check_limits(launch: &Launch, allowance: Option<usize>) -> Outcome {
     let Launch { program, grid, block, .. } = launch;
     let fits =
         |extent: &[u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&extent[i]));
@@ -86,7 +90,7 @@ fn check_limits(launch: &Launch) -> Outcome {
         || block.iter().product::<u32>() > program.max_threads.unwrap_or(MAX_THREADS)
     {
         format!("a block of {block:?}")
-    } else if shared > MAX_SHARED {
+    } else if shared > allowance.map_or(MAX_SHARED, |bytes| program.shared_size + bytes) {
         format!("{shared} bytes of shared memory")
     } else if launch.parameters.len() > MAX_PARAMETER_BYTES {
         format!("{} bytes of parameters", launch.parameters.len())
@@ -96,25 +100,30 @@ fn check_limits(launch: &Launch) -> Outcome {
     Err(Fault::new(Kind::LaunchLimit, format!("{problem}, for {}", program.name)).into())
 }
 
-export! {
-    fn cuModuleLoadData(driver, module: Out<Handle>, image: *const u8) {
-        // SAFETY: the caller passes PTX or a cubin.
-        put(module, unsafe { load(driver, image) }?)
-    }
-
-    fn cuModuleLoadDataEx(
-        driver,
-        module: Out<Handle>,
-        image: *const u8,
-        count: u32,
-        options: *const u32,
-        values: *const *mut u8,
-    ) {
+/// Not by `export!`, since its time to compile passes without the driver's lock.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuModuleLoadDataEx(
+    module: Out<Handle>,
+    image: *const u8,
+    count: u32,
+    options: *const u32,
+    values: *const *mut u8,
+) -> Code {
+    let compile_time = {
+        let mut driver = lock();
+        let [now, most] = driver.compiling;
+        driver.compiling = [now + 1, most.max(now + 1)];
+        driver.pose.compile_time
+    };
+    std::thread::sleep(compile_time);
+    lock().compiling[0] -= 1;
+    call("cuModuleLoadDataEx", |driver| {
         // SAFETY: the caller passes PTX or a cubin.
         let loaded = unsafe { load(driver, image) };
         let option = |wanted| {
             // SAFETY: the caller passes `count` options, and as many values.
-            (0..count as usize).find_map(|i| unsafe { (*options.add(i) == wanted).then(|| *values.add(i)) })
+            (0..count as usize)
+                .find_map(|i| unsafe { (*options.add(i) == wanted).then(|| *values.add(i)) })
         };
         if let Err(Failure::Fault(fault)) = &loaded
             && let Some(log) = option(JIT_ERROR_LOG_BUFFER)
@@ -124,6 +133,13 @@ export! {
             unsafe { put_text(log, size.addr(), &fault.detail) };
         }
         put(module, loaded?)
+    })
+}
+
+export! {
+    fn cuModuleLoadData(driver, module: Out<Handle>, image: *const u8) {
+        // SAFETY: the caller passes PTX or a cubin.
+        put(module, unsafe { load(driver, image) }?)
     }
 
     fn cuModuleUnload(driver, module: Handle) {
@@ -155,6 +171,15 @@ export! {
         })
     }
 
+    fn cuFuncSetAttribute(driver, function: Handle, attribute: u32, value: u32) {
+        let total = program(driver, function)?.shared_size + value as usize;
+        if attribute != MAX_DYNAMIC_SHARED || total > most_shared(driver.pose.gpus[driver.current()?]) {
+            return Err(code::INVALID_VALUE.into());
+        }
+        driver.shared_allowances.insert(function, value as usize);
+        Ok(())
+    }
+
     fn cuLaunchKernel(
         driver,
         function: Handle,
@@ -180,8 +205,12 @@ export! {
             parameters[place.clone()].copy_from_slice(value);
         }
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        let launch = Launch { program, grid, block, dynamic_shared: shared as usize, parameters };
-        check_limits(&launch)?;
+        let (dynamic_shared, salt) = (shared as usize, driver.calls["cuLaunchKernel"]);
+        let launch = Launch { program, grid, block, dynamic_shared, parameters, salt };
+        check_limits(&launch, driver.shared_allowances.get(&function).copied())?;
+        if driver.pose.dropped.iter().any(|start| launch.program.name.starts_with(start)) {
+            return Ok(());
+        }
         driver.enqueue(stream, Work::Launch(launch))
     }
 }

@@ -17,7 +17,9 @@ export! {
 
     fn cuStreamSynchronize(driver, stream: Handle) {
         let stream = driver.stream(stream)?;
-        driver.run_until(stream, u64::MAX)
+        driver.run_until(stream, u64::MAX)?;
+        driver.write_counts();
+        Ok(())
     }
 
     fn cuStreamDestroy_v2(driver, stream: Handle) {

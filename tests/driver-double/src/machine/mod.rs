@@ -3,6 +3,7 @@
 mod shared;
 mod thread;
 mod warp;
+mod wmma;
 
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ pub struct Launch {
     pub block: [u32; 3],
     pub dynamic_shared: usize,
     pub parameters: Vec<u8>,
+    /// Differs from launch to launch.
+    pub salt: u64,
 }
 
 fn coordinates(index: u64, extent: [u32; 3]) -> [u64; 3] {
@@ -92,16 +95,21 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Carries out a warp's shuffles, until each of its threads has ended or is at a barrier.
+    /// Carries out what a warp does as one, until each of its threads has ended or is at a barrier.
     fn settle(&mut self, lanes: &mut [Option<Thread>]) -> Checked<()> {
-        while let Some(members) = warp::shuffle(&self.launch.program, lanes)? {
+        let Launch { program, salt, .. } = self.launch;
+        loop {
+            let members = match warp::shuffle(program, lanes)? {
+                Some(members) => members,
+                None if wmma::step(program, lanes, &mut self.world, *salt)? => u32::MAX,
+                None => return Ok(()),
+            };
             for (lane, thread) in lanes.iter_mut().enumerate() {
                 if members >> lane & 1 == 1 {
                     self.resume(thread)?;
                 }
             }
         }
-        Ok(())
     }
 
     fn block(&mut self, block: u64) -> Checked<()> {

@@ -30,6 +30,15 @@ fn little_endian(bytes: &[u8]) -> u64 {
     }
 }
 
+#[inline]
+fn resolved(space: Space, address: u64) -> Space {
+    match space {
+        Space::Generic if same_allocation(address, SHARED_WINDOW) => Space::Shared,
+        Space::Generic if same_allocation(address, LOCAL_WINDOW) => Space::Local,
+        named => named,
+    }
+}
+
 impl Thread {
     pub fn new(program: &Program) -> Self {
         let local = vec![0xA5; program.local_size];
@@ -46,7 +55,7 @@ impl Thread {
         self.registers[slot as usize] = value;
     }
 
-    /// Runs up to the next barrier, shuffle or exit.
+    /// Runs up to the next barrier, exit, or instruction of the whole warp.
     pub fn run(&mut self, program: &Program, world: &mut World) -> Checked<()> {
         loop {
             let step = &program.steps[self.at];
@@ -82,7 +91,7 @@ impl Thread {
                         continue;
                     }
                     Op::Trap => return Err(Fault::new(Kind::Trap, "the kernel trapped")),
-                    Op::Shuffle(_) | Op::Barrier | Op::Exit => return Ok(()),
+                    Op::Shuffle(_) | Op::Wmma(_) | Op::Barrier | Op::Exit => return Ok(()),
                 }
             }
             self.at += 1;
@@ -97,22 +106,65 @@ impl Thread {
         if address & (size as u64 - 1) != 0 {
             return Err(Fault::new(Kind::Misaligned, format!("{size} bytes at {address:#x}")));
         }
-        let space = match access.space {
-            Space::Generic if same_allocation(address, SHARED_WINDOW) => Space::Shared,
-            Space::Generic if same_allocation(address, LOCAL_WINDOW) => Space::Local,
-            named => named,
-        };
-        Ok((space, address, size))
+        Ok((access.space, address, size))
     }
 
-    fn load(&self, world: &mut World, access: &Access, who: u16) -> Checked<[u64; 4]> {
-        let (space, address, size) = self.place(access)?;
-        let bytes = match space {
+    #[inline]
+    fn bytes<'w>(
+        &'w self,
+        world: &'w mut World,
+        (space, address, size): (Space, u64, usize),
+        who: u16,
+    ) -> Checked<&'w [u8]> {
+        Ok(match resolved(space, address) {
             Space::Generic | Space::Global => world.memory.read(world.device, address, size)?,
             Space::Shared => world.shared.read(who, address, size)?,
             Space::Local => &self.local[within("local", &self.local, address, size)?],
             Space::Param => &world.parameters[within("param", world.parameters, address, size)?],
-        };
+        })
+    }
+
+    #[inline]
+    fn bytes_mut<'w>(
+        &'w mut self,
+        world: &'w mut World,
+        (space, address, size): (Space, u64, usize),
+        who: u16,
+    ) -> Checked<&'w mut [u8]> {
+        Ok(match resolved(space, address) {
+            Space::Generic | Space::Global => world.memory.write(world.device, address, size)?,
+            Space::Shared => world.shared.write(who, address, size)?,
+            Space::Local => {
+                let range = within("local", &self.local, address, size)?;
+                &mut self.local[range]
+            }
+            Space::Param => return Err(Fault::new(Kind::OutOfBounds, "a store to a parameter")),
+        })
+    }
+
+    pub fn load_element(
+        &self,
+        world: &mut World,
+        space: Space,
+        address: u64,
+        size: usize,
+    ) -> Checked<u64> {
+        self.bytes(world, (space, address, size), self.id).map(little_endian)
+    }
+
+    pub fn store_element(
+        &mut self,
+        world: &mut World,
+        space: Space,
+        address: u64,
+        bytes: &[u8],
+    ) -> Checked<()> {
+        self.bytes_mut(world, (space, address, bytes.len()), self.id)?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn load(&self, world: &mut World, access: &Access, who: u16) -> Checked<[u64; 4]> {
+        let bytes = self.bytes(world, self.place(access)?, who)?;
         let width = access.element.size();
         let mut values = [0; 4];
         for (index, value) in values[..access.count].iter_mut().enumerate() {
@@ -128,16 +180,8 @@ impl Thread {
         who: u16,
         values: [u64; 4],
     ) -> Checked<()> {
-        let (space, address, size) = self.place(access)?;
-        let bytes = match space {
-            Space::Generic | Space::Global => world.memory.write(world.device, address, size)?,
-            Space::Shared => world.shared.write(who, address, size)?,
-            Space::Local => {
-                let range = within("local", &self.local, address, size)?;
-                &mut self.local[range]
-            }
-            Space::Param => return Err(Fault::new(Kind::OutOfBounds, "a store to a parameter")),
-        };
+        let place = self.place(access)?;
+        let bytes = self.bytes_mut(world, place, who)?;
         let width = access.element.size();
         for (element, value) in bytes.chunks_exact_mut(width).zip(values) {
             element.copy_from_slice(&value.to_le_bytes()[..width]);

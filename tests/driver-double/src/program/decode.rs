@@ -20,8 +20,12 @@ fn members<'o, 'a>(operand: &'o Operand<'a>) -> &'o [Operand<'a>] {
 
 /// The instructions with one result and at most three sources.
 fn computation(mnemonic: &mut Mnemonic) -> Option<Function> {
+    let is_to_tf32 = mnemonic.base == "cvt" && mnemonic.take("tf32") && mnemonic.take("rna");
     match (mnemonic.base, &mnemonic.types[..]) {
         ("cvt", &[to, from]) => convert::decode(mnemonic, to, from),
+        ("cvt", [_]) if is_to_tf32 => function(|a, _, _| {
+            if f32::from_bits(a as u32).is_nan() { 0x7FFF_E000 } else { (a + 0x1000) & !0x1FFF }
+        }),
         ("selp", [_]) => function(|a, b, chosen| if chosen & 1 == 1 { a } else { b }),
         ("cvta", [_]) => {
             let to_space = mnemonic.take("to");

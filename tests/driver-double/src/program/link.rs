@@ -187,6 +187,7 @@ impl<'a> Linker<'_, 'a> {
             }
             ("bra" | "bra.uni", [Operand::Name(label)]) => (Op::Branch(0), Some(*label)),
             ("ret", []) => (Op::Branch(0), Some(END)),
+            (name, _) if name.starts_with("wmma.") => (self.wmma(instruction)?, None),
             _ => (self.decode(instruction)?, None),
         };
         let (guard, wanted) = match instruction.guard {

@@ -8,6 +8,7 @@ mod float;
 mod integer;
 mod link;
 mod mnemonic;
+pub mod wmma;
 
 pub use link::link;
 
@@ -81,6 +82,7 @@ pub enum Op {
     Atomic(Access, Function),
     Branch(usize),
     Shuffle(Shuffle),
+    Wmma(Box<wmma::Wmma>),
     Barrier,
     Trap,
     Exit,

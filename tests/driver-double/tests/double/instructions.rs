@@ -64,3 +64,25 @@ fn shared_atomics_do_not_race() {
                 bar.sync 0; ld.shared.u32 %r2, [tile];";
     assert_eq!(values(&Gpu::new(""), body, 64), [63 * 32; 64]);
 }
+
+const FRAGMENT: &str = "{%r1, %r2, %r3, %r4, %r5, %r6, %r7, %r8}";
+
+#[test]
+fn a_fragment_keeps_its_matrix_but_not_its_layout() {
+    let gpu = Gpu::new("");
+    let body = format!(
+        "wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {FRAGMENT}, [%rd0], 16;
+         wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [%rd0+1024], {FRAGMENT}, 16;
+         st.global.u32 [%rd1+2048], %r1;"
+    );
+    let held = [(); 2].map(|()| {
+        let data = gpu.upload(&Vec::from_iter(0..544));
+        assert_eq!(gpu.run(&body, 32, data), 0, "{:?}", last_fault());
+        let words = gpu.download(data, 544);
+        assert_eq!(words[256..512], Vec::from_iter((0..256).map(|i| i % 16 * 16 + i / 16)));
+        words[512..].to_vec()
+    });
+    assert_ne!(held[0], held[1]);
+    assert_ne!(gpu.run(&body, 31, gpu.upload(&[0; 544])), 0);
+    assert!(last_fault().unwrap().contains("only 31 lanes reach the wmma"));
+}

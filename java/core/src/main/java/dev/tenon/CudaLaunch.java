@@ -119,7 +119,7 @@ public final class CudaLaunch {
     return Arrays.copyOf(joined(sizes, new long[] {1, 1}), 3);
   }
 
-  /** Sets the size of the kernel's {@code extern __shared__} array. */
+  /** Sets the size of the kernel's {@code extern __shared__} array, up to the GPU's limit. */
   public CudaLaunch sharedMemory(long bytes) {
     return new CudaLaunch(kernel, inputs, arguments, grid, block, bytes);
   }

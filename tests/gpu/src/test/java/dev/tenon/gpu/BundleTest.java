@@ -50,9 +50,20 @@ final class BundleTest {
     assertThat(outcome.expectSuccess().out())
         .containsPattern("matmul +cuBLAS")
         .containsPattern("cases, 0 wrong, on (\\d+) of \\1 kernels")
-        .containsPattern("add +[0-9.]+ GB/s .* of copy \\(target 80%")
-        .containsPattern("sum +[0-9.]+ GB/s .* of copy \\(target 80%")
+        .containsPattern("add +[0-9.]+ GB/s .* of copy \\(target 85%")
+        .containsPattern("sum +[0-9.]+ GB/s .* of copy \\(target 85%")
         .containsPattern("softmax +[0-9.]+ GB/s")
-        .containsPattern("gemm +[0-9.]+ GFLOP/s .* of cuBLAS \\(target 60%");
+        .containsPattern("gemm +[0-9.]+ GFLOP/s .* of cuBLAS \\(target 70%")
+        .containsPattern("oneRow +[0-9.]+ GB/s .* of copy \\(target 85%")
+        .containsPattern("gemmHalf +[0-9.]+ GFLOP/s .* of cuBLASHalf \\(target 50%")
+        .containsPattern("(?s)shapes .*attentionCache .*launch .*attention .*large .*paste all")
+        .endsWith("```\n");
+
+    // PyTorch has no GPU here, so it is timed on the CPU.
+    Outcome compared =
+        Child.command(Tools.provision("python-torch"), copy.resolve("compare.py"), "cpu")
+            .input(outcome.out())
+            .run();
+    assertThat(compared.expectSuccess().out()).contains("beside PyTorch").hasLineCount(16);
   }
 }

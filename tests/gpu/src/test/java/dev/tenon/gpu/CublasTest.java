@@ -36,16 +36,20 @@ final class CublasTest {
     }
   }
 
-  private String logOfProducts(String defect) throws IOException {
+  private Child withCublas(String pose, String defect) throws IOException {
     install(folder);
+    return Doubles.posing(Child.java(), pose, folder).env("CUBLAS_DOUBLE", defect);
+  }
+
+  private String logOfProducts(String defect) throws IOException {
+    return logOfProducts(withCublas("gpus=80", defect).env("TENON_CUDA_POOL", "off"));
+  }
+
+  private static String logOfProducts(Child child) {
     Outcome outcome =
-        Doubles.posing(Child.java(), "", folder)
-            .env("CUBLAS_DOUBLE", defect)
-            .env("TENON_CUDA_POOL", "off")
-            .args("-cp", System.getProperty("java.class.path"), Products.class.getName())
-            .run();
+        child.args("-cp", System.getProperty("java.class.path"), Products.class.getName()).run();
     assertThat(outcome.expectSuccess().err()).doesNotContain("invalid value", "double caught");
-    assertThat(outcome.out()).isEqualTo("80 products are the CPU's\n");
+    assertThat(outcome.out()).isEqualTo("164 products are the CPU's\n");
     return outcome.err();
   }
 
@@ -53,15 +57,40 @@ final class CublasTest {
   void productsOfEveryLayoutGoThroughIt() throws IOException {
     String log = logOfProducts("");
     assertThat(log).doesNotContain("WARNING");
-    for (String type : List.of("float ", "double ")) {
+    for (String type : List.of("float ", "double ", "half ", "bfloat ")) {
       assertThat(log).contains(type + "NN", type + "NT", type + "TN", type + "TT");
     }
+    // The last product of each dtype has two axes of batches that don't merge.
+    assertThat(log).endsWith("cuBLAS double: bfloat TN\n".repeat(2)).doesNotContain("rounded");
+  }
+
+  @Test
+  void float32IsRoundedOnlyIfTenonIsAsked() throws IOException {
+    assertThat(logOfProducts(withCublas("gpus=80", "").env("NVIDIA_TF32_OVERRIDE", "1")))
+        .contains("float NN")
+        .doesNotContain("rounded");
+    assertThat(logOfProducts(withCublas("gpus=80", "").env("TENON_CUDA_TF32", "on")))
+        .contains("float NN rounded");
+  }
+
+  @Test
+  void oneThatIsOlderThanTheGpuIsPassedOver() throws IOException {
+    assertThat(logOfProducts(withCublas("gpus=120", "")))
+        .contains("has no code for sm_120")
+        .doesNotContain("cuBLAS double:");
+  }
+
+  @Test
+  void thePoolMakesRoomForIt() throws IOException {
+    assertThat(logOfProducts(withCublas("gpus=80 memory=64", "hungry").property("crowded", true)))
+        .contains("cuBLAS double: refused", "double NN")
+        .doesNotContain("WARNING");
   }
 
   @Test
   void oneThatRoundsOrDoesNotStartIsPassedOver() throws IOException {
     assertThat(logOfProducts("tf32"))
-        .contains("will not use", "libcublas.so.12", "it gets a float32 product wrong")
+        .contains("will not use", "libcublas.so.12", " in a test")
         .containsOnlyOnce("cuBLAS double:");
     assertThat(logOfProducts("no-handle")).contains("will not use", "cublasCreate returned 1");
   }
@@ -69,7 +98,9 @@ final class CublasTest {
   @Test
   void aFailedCallFallsBackToTenonsKernel() throws IOException {
     // Its only two products are those by which it proves itself. It is still asked for the rest.
-    List<String> log = logOfProducts("tires").lines().toList();
+    String all = logOfProducts("tires");
+    assertThat(all).containsOnlyOnce("uses Tenon's own kernel where cuBLAS fails");
+    List<String> log = all.lines().filter(line -> line.startsWith("cuBLAS double:")).toList();
     assertThat(log.subList(0, 2))
         .satisfiesExactly(
             line -> assertThat(line).startsWith("cuBLAS double: float "),
@@ -107,7 +138,10 @@ final class CublasTest {
               x -> x.flip(0),
               x -> x.flip(2),
               x -> x.slice(1, 0, 1).broadcastTo(2, 6, 6));
-      for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
+      for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64, DType.FLOAT16, DType.BFLOAT16)) {
+        if (Boolean.getBoolean("crowded") && dtype.byteSize() > 2) {
+          Tensor.zeros(DType.UINT8, 40 << 20).to(Device.cuda(0)).close();
+        }
         Tensor x = Tensor.arange(2 * 7 * 8).remainder(11).astype(dtype).reshape(2, 7, 8);
         UnaryOperator<Tensor> square = t -> t.get(Index.all(), Index.from(1), Index.range(1, 7));
         for (UnaryOperator<Tensor> left : views) {
@@ -120,6 +154,8 @@ final class CublasTest {
         check(x, t -> t.matmul(t.get(Index.at(0), Index.at(3))));
         check(x, t -> t.get(Index.at(0), Index.all(), Index.at(3)).matmul(t));
         check(x, t -> t.slice(2, 0, 1).matmul(t.slice(1, 0, 1)));
+        UnaryOperator<Tensor> heads = t -> t.reshape(2, 7, 4, 2).moveaxis(1, 2);
+        check(x, t -> heads.apply(t).matmul(heads.apply(t).matrixTranspose()));
       }
       System.out.println(agreed + " products are the CPU's");
     }

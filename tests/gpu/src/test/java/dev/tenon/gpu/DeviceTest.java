@@ -45,7 +45,9 @@ final class DeviceTest {
     return Nn.linear(x, weight, random.normal(FLOAT32, outputs));
   }
 
-  @OnDouble(value = "cuda=11.4 gpus=50", settings = "tenon.log=debug")
+  @OnDouble(
+      value = "cuda=11.4 gpus=50",
+      settings = {"tenon.log=debug", "tenon.threads=1"})
   void aTransformerLayerStaysOnTheOldestGpuAndMatchesTheCpu() {
     List<String> logged =
         Logged.during(
@@ -59,16 +61,21 @@ final class DeviceTest {
     assertThat(logged).noneMatch(line -> line.contains("has no kernel"));
   }
 
-  @OnDouble(settings = "tenon.log=debug")
+  @OnDouble(settings = {"tenon.log=debug", "tenon.threads=1"})
   void modulesLoadOnFirstUseAndATripThroughTheCpuIsLogged() {
     Tensor x = Tensor.of(new double[] {3, 1, 2}).to(Device.cuda(0));
     assertThat(Logged.during(() -> x.exp().exp().close()))
         .singleElement()
         .asString()
         .contains("loading the Float64 kernels");
-    assertThat(Logged.during(() -> assertThat(x.sort(0).toDoubleArray()).containsExactly(1, 2, 3)))
-        .anyMatch(line -> line.contains("cuda:0 has no kernel for Sort"));
-    assertThat(x.sort(0).device()).isEqualTo(Device.cuda(0));
+    assertThat(
+            Logged.during(
+                () -> assertThat(x.sort(0).searchsorted(x).toLongArray()).containsExactly(2, 0, 1)))
+        .filteredOn(line -> line.contains("has no kernel"))
+        .singleElement()
+        .asString()
+        .contains("cuda:0 has no kernel for SearchSorted");
+    assertThat(x.searchsorted(x).device()).isEqualTo(Device.cuda(0));
   }
 
   @OnDouble("gpus=75,86")
@@ -126,7 +133,9 @@ final class DeviceTest {
     assertThat(Device.best()).isEqualTo(Device.cuda(1));
   }
 
-  @OnDouble("fail=cuLaunchKernel:12345@1 fail=cuModuleLoadDataEx:2@2")
+  @OnDouble(
+      value = "fail=cuLaunchKernel:12345@1 fail=cuModuleLoadDataEx:2@2 fail=cuModuleLoadDataEx:2@3",
+      settings = "tenon.threads=1")
   void otherErrorsPassEvenWithACodeThatNobodyKnows() {
     Tensor x = Tensor.of(new float[] {1}).to(Device.cuda(0));
     assertThat(assertFinds("DEVICE_BUSY", x::exp).summary()).contains("no memory left");
@@ -150,7 +159,7 @@ final class DeviceTest {
 
   @OnDouble
   void aBadSettingIsNamedAndCanBeMended() {
-    for (String name : List.of("driver", "pool", "path", "version")) {
+    for (String name : List.of("driver", "pool", "tf32", "path", "version")) {
       String setting = "tenon.cuda." + name;
       System.setProperty(setting, "/no/such/thing");
       String code = name.equals("driver") ? "DRIVER_MISSING" : "SETTING_INVALID";

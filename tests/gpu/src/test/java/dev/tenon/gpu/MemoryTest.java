@@ -10,8 +10,12 @@ import dev.tenon.Scope;
 import dev.tenon.Tenon;
 import dev.tenon.Tensor;
 import dev.tenon.TensorMemoryException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 
 final class MemoryTest {
@@ -67,9 +71,10 @@ final class MemoryTest {
     assertWorks(Device.cuda(0));
   }
 
-  @OnDouble("fail=cuMemAlloc:2@1 fail=cuMemAlloc:2@2 fail=cuMemAlloc:2@3")
+  @OnDouble("memory=32 others=30")
   void soDoesOneThatAnotherProcessHasFilled() {
-    assertThat(assertThrows(TensorMemoryException.class, () -> onGpu(MIB)).bytesHeld()).isZero();
+    assertThat(assertThrows(TensorMemoryException.class, () -> onGpu(3 * MIB)).bytesHeld())
+        .isZero();
     assertWorks(Device.cuda(0));
   }
 
@@ -79,6 +84,35 @@ final class MemoryTest {
     for (int size = 20; size < 30; size++) {
       assertThat(onGpu(size * MIB).getLong(-1)).isZero();
     }
+  }
+
+  @OnDouble(value = "memory=256 others=100 spill=on", counted = true)
+  void thePoolGivesWayWhereTheDriverWouldNeverRefuse() throws IOException {
+    Cost.skipWork();
+    LongConsumer use = size -> Tensor.zeros(Device.cuda(0), UINT8, size * MIB).close();
+    assertThat(Logged.during(() -> LongStream.of(20, 40, 80, 130).forEach(use))).isEmpty();
+    assertThat(Cost.total("peakBytes")).isBetween(130 * MIB, 156 * MIB);
+    assertThat(Logged.during(() -> LongStream.of(200, 210).forEach(use)))
+        .singleElement()
+        .asString()
+        .contains("likely lie in the computer's memory");
+  }
+
+  @OnDouble("memory=64 module=32")
+  void andWhereAModuleNeedsRoom() {
+    onGpu(40 * MIB).close();
+    assertThat(Tenon.memory(Device.cuda(0)).bytesPooled()).isGreaterThanOrEqualTo(40 * MIB);
+    assertWorks(Device.cuda(0));
+  }
+
+  @OnDouble(value = "memory=8192", counted = true)
+  void aLargeGpuIsCollectedForLessOften() throws IOException {
+    Cost.skipWork();
+    LongSupplier forget = () -> Tensor.zeros(Device.cuda(0), UINT8, 100 * MIB).size();
+    assertThat(LongStream.generate(forget).limit(20).sum())
+        .isEqualTo(Tenon.memory(Device.cuda(0)).bytesHeld());
+    assertThat(LongStream.generate(forget).limit(20).sum())
+        .isGreaterThan(Tenon.memory(Device.cuda(0)).bytesHeld() - 1000 * MIB);
   }
 
   @OnDouble(settings = "tenon.memory.max=8m")

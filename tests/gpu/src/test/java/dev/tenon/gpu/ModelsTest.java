@@ -36,7 +36,7 @@ final class ModelsTest {
             .expectSuccess()
             .err();
     assertThat(log).doesNotContain("has no kernel", "double caught");
-    assertThat(log.contains("loading the Matmul kernels")).isEqualTo(device.equals("cuda"));
+    assertThat(log.contains("loading the Float32 kernels")).isEqualTo(device.equals("cuda"));
   }
 
   private static void assertClose(Tensor found, Tensor expected, double tolerance) {

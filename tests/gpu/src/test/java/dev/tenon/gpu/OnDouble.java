@@ -37,6 +37,9 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
   /** System properties, each as NAME=VALUE. */
   String[] settings() default {};
 
+  /** Whether the test may use {@link Cost}. */
+  boolean counted() default false;
+
   /** Whether the test makes a kernel misbehave, so that the double is meant to catch something. */
   boolean plantsFault() default false;
 
@@ -51,7 +54,13 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
       OnDouble how = test.getAnnotation(OnDouble.class);
       Path folder = Files.createTempDirectory("tenon-gpu");
       try {
-        Child child = Doubles.posing(Child.java(), how.value(), folder);
+        String pose = how.value() + (how.counted() ? Cost.pose(folder) : "");
+        Child child = Doubles.posing(Child.java(), pose, folder).property(Cost.FOLDER, folder);
+        for (String name : System.getProperties().stringPropertyNames()) {
+          if (name.startsWith("tenon.test.")) {
+            child.property(name, System.getProperty(name));
+          }
+        }
         if (!how.nvrtc().isEmpty()) {
           child.env("TENON_CUDA_PATH", Doubles.nvrtc(how.nvrtc()));
         }
@@ -61,6 +70,7 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
         child.args("-Xcheck:jni", "-cp", System.getProperty("java.class.path"));
         child.args(InChild.class.getName(), test.getDeclaringClass().getName(), test.getName());
         Outcome outcome = child.run().expectSuccess();
+        System.out.print(outcome.out());
         assertThat(outcome.out()).doesNotContain("WARNING");
         assertThat(outcome.err().contains("the driver double caught"))
             .as("%s", outcome)

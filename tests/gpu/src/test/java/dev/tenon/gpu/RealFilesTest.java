@@ -50,17 +50,33 @@ final class RealFilesTest {
     try (Stream<Path> files = Files.list(CRATE.resolve("ptx"))) {
       modules = files.filter(file -> file.toString().endsWith(".ptx")).toList();
     }
-    long kernels = 0;
-    for (Path module : modules) {
-      kernels += Files.readAllLines(module).stream().filter(l -> l.contains(".entry")).count();
-    }
     Outcome outcome = script("real_jit.py").args(driver).args(modules.toArray()).run();
     List<String> lines = outcome.expectSuccess().out().lines().toList();
     for (String architecture : List.of(old, recent)) {
       assertThat(lines.stream().filter(l -> l.startsWith(architecture + " ")).count())
-          .isEqualTo(kernels);
+          .isEqualTo(kernelsFor(architecture, modules));
     }
     assertThat(lines.stream().filter(line -> !line.endsWith(" 0"))).as("spills").isEmpty();
+    assertThat(lines.stream().filter(line -> line.contains(" wmma_")))
+        .as("tensor-core instructions")
+        .hasSizeGreaterThan(12)
+        .noneMatch(line -> line.endsWith(" 0 0"));
+  }
+
+  private static long kernelsFor(String architecture, List<Path> modules) throws IOException {
+    long kernels = 0;
+    for (Path module : modules) {
+      List<String> lines = Files.readAllLines(module);
+      String target = lines.stream().filter(l -> l.startsWith(".target")).findFirst().orElseThrow();
+      if (number(target) <= number(architecture)) {
+        kernels += lines.stream().filter(l -> l.contains(".entry")).count();
+      }
+    }
+    return kernels;
+  }
+
+  private static int number(String architecture) {
+    return Integer.parseInt(architecture.replaceAll("\\D", ""));
   }
 
   @Test

@@ -18,7 +18,7 @@ final class SelftestTest {
   @Test
   void everyKernelAgreesWithTheCpuAndStaysWithinItsTensors() throws IOException {
     Outcome outcome =
-        selftest("cuda=11.4 gpus=52", folder).env("TENON_CUDA_POOL", "off").args("--json").run();
+        selftest("cuda=11.4 gpus=86", folder).env("TENON_CUDA_POOL", "off").args("--json").run();
     JsonObject gpu = json(outcome.expectSuccess()).getAsJsonObject("cuda:0");
     assertThat(gpu.get("cases").getAsInt()).isGreaterThan(1000);
     assertThat(gpu.get("wrong").getAsInt()).isZero();
@@ -29,11 +29,13 @@ final class SelftestTest {
   /** Code 0 makes the double drop the call and report success, as a faulty GPU might. */
   @Test
   void aWrongResultIsFoundAndOneGpuDoesNotStopTheNext() throws IOException {
-    String pose = "gpus=35,75 fail=cuLaunchKernel:0@2";
+    String pose = "gpus=35,52 fail=cuLaunchKernel:0@2 drop=attention_merge";
     Outcome outcome = selftest(pose, folder).run().expectStatus(1);
     assertThat(outcome.out())
         .contains("[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
-        .contains("a permuted copy of uint8[", "Tenon's own kernel");
+        .contains("a permuted copy of uint8[", "Tenon's own kernel")
+        .contains("cuda:1 doesn't use attention_cache, which failed its test");
+    assertThat(outcome.out().split("WRONG_RESULT", -1)).hasSize(3);
   }
 
   @Test

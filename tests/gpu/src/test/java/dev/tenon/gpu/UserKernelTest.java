@@ -143,6 +143,33 @@ final class UserKernelTest {
     assertThat(launch.grid(0).run().get(0).any().booleanValue()).isFalse();
   }
 
+  @OnDouble(value = "gpus=90", nvrtc = "12.4")
+  void aKernelMayHaveAllOfTheGpusSharedMemoryAndItsOwnTarget() {
+    String source =
+        """
+        __global__ void last(float* out, int n) {
+          extern __shared__ float tile[];
+        #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+          tile[n - 1 - threadIdx.x] = 90;
+        #endif
+          __syncthreads();
+          out[threadIdx.x] = tile[n - 2 + threadIdx.x];
+        }
+        """;
+    Device gpu = Device.cuda(0);
+    int bytes = 227 << 10;
+    CudaLaunch launch =
+        Cuda.compile(source, "last", gpu, "-arch=sm_90a")
+            .launch()
+            .output(FLOAT32, 2)
+            .scalar(bytes / 4)
+            .grid(1)
+            .block(2);
+    assertThat(launch.sharedMemory(bytes).run().get(0).toFloatArray()).containsExactly(90, 90);
+    assertRefused(launch.sharedMemory(bytes + 1)::run, "more than the " + bytes);
+    assertRefused(() -> Cuda.compile(source, "last", gpu, "-arch=sm_100a"), "leave out");
+  }
+
   @OnDouble(value = "gpus=75,75", nvrtc = "11.8")
   void aLaunchIsCheckedAgainstTheKernel() {
     CudaKernel scale = scale();

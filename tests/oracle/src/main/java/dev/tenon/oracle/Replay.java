@@ -33,6 +33,7 @@ public final class Replay {
           "  --most N           only the first N cases of a method",
           "  --refuse true      also fail each allocation of each case in turn",
           "  --every N          only the first of each N cases of a method",
+          "  --from N           with --every, the one at this place, and not the first",
           "  --show N           how many failures of one method to print",
           "  --record FOLDER    write checksums.txt and covered.txt there");
 
@@ -52,6 +53,8 @@ public final class Replay {
           "false",
           "--every",
           "1",
+          "--from",
+          "0",
           "--show",
           "3",
           "--record",
@@ -96,7 +99,7 @@ public final class Replay {
             && Long.parseLong(fields[1]) <= maxSize
             && Long.parseLong(fields[1]) >= Long.parseLong(option("--min-size"))
             && met.merge(fields[0], 1, Integer::sum) <= Integer.parseInt(option("--most"))
-            && (met.getOrDefault(fields[0], 1) - 1) % every == 0) {
+            && (met.getOrDefault(fields[0], 1) - 1) % every == Integer.parseInt(option("--from"))) {
           replay(runner, fields[0], JsonParser.parseString(fields[2]).getAsJsonObject());
         }
       }

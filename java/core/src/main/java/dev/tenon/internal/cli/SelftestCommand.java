@@ -3,6 +3,7 @@ package dev.tenon.internal.cli;
 import dev.tenon.NativeLoadError;
 import dev.tenon.Report;
 import dev.tenon.TensorMemoryException;
+import dev.tenon.internal.BuildInfo;
 import dev.tenon.internal.Codes;
 import dev.tenon.internal.FindingBuilder;
 import dev.tenon.internal.ReportBuilder;
@@ -64,7 +65,23 @@ public final class SelftestCommand implements Command {
     for (int ordinal : ordinals) {
       report.addAll(check(ordinal, settings, withRates));
     }
-    return invocation.print(report.build());
+    int status = invocation.print(report.build());
+    if (withRates && !invocation.wantsJson()) {
+      invocation.out().println(forPasting(report.build()));
+    }
+    return status;
+  }
+
+  private static String forPasting(Report report) {
+    return String.join(
+        System.lineSeparator(),
+        "",
+        "To report a fault or a slow row, paste all from here on:",
+        ("Tenon " + BuildInfo.VERSION + ", Java " + System.getProperty("java.version"))
+            + (", " + System.getProperty("os.name") + " " + System.getProperty("os.version")),
+        "```json",
+        report.toJson(),
+        "```");
   }
 
   /** One GPU's failure doesn't keep the others from being checked. */

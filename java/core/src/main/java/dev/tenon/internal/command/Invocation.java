@@ -91,6 +91,11 @@ public final class Invocation {
     return out;
   }
 
+  /** Returns whether {@code --json} was given. */
+  public boolean wantsJson() {
+    return json;
+  }
+
   /** Prints a report as text or JSON, and returns its exit status: 1 if it has an error, else 0. */
   public int print(Report report) {
     out.println(json ? report.toJson() : report.toString());

@@ -5,6 +5,7 @@ import dev.tenon.internal.RuntimeSettings;
 /** The native methods of {@code gpu.rs}. A failure of the driver is a {@code NativeLoadError}. */
 public final class GpuNatives extends Natives {
   private static final String POOL = "tenon.cuda.pool";
+  private static final String TF32 = "tenon.cuda.tf32";
 
   private GpuNatives() {}
 
@@ -13,10 +14,11 @@ public final class GpuNatives extends Natives {
 
   /** Makes a GPU usable. May be called again. */
   public static void open(int ordinal, String settings) {
-    openDevice(ordinal, settings, RuntimeSettings.isOn(POOL, true));
+    openDevice(
+        ordinal, settings, RuntimeSettings.isOn(POOL, true), RuntimeSettings.isOn(TF32, false));
   }
 
-  private static native void openDevice(int ordinal, String settings, boolean pool);
+  private static native void openDevice(int ordinal, String settings, boolean pool, boolean tf32);
 
   /** Checks an open GPU's kernels, and returns a report as JSON. */
   public static native String selftest(int ordinal, boolean withRates);

@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** BERT, RoBERTa, XLM-RoBERTa, DistilBERT or MPNet: turns tokens into vectors. */
 public final class Encoder {
-  /** Attention takes its queries in blocks, so that it holds at most 32 MiB of scores. */
-  private static final long MAX_SCORES = 8 << 20;
-
   /** What {@code transformers} assumes for each of these families. */
   private static final double DEFAULT_EPSILON = 1e-12;
 
@@ -117,18 +114,12 @@ public final class Encoder {
               .reshape(run.count, run.length, 3, heads, -1)
               .permuteDims(2, 0, 3, 1, 4)
               .unstack(0);
-      long step = Math.max(1, MAX_SCORES / (run.count * heads * run.length));
-      List<Tensor> blocks = new ArrayList<>();
-      for (long start = 0; start < run.length; start += step) {
-        long stop = Math.min(start + step, run.length);
-        Attention options = Attention.defaults();
-        if (bias != null) {
-          options = options.mask(bias.slice(1, start, stop).slice(2, 0, run.length));
-        }
-        blocks.add(Nn.attention(qkv.get(0).slice(2, start, stop), qkv.get(1), qkv.get(2), options));
+      Attention options = Attention.defaults();
+      if (bias != null) {
+        options = options.mask(bias.slice(1, 0, run.length).slice(2, 0, run.length));
       }
-      results.add(
-          Batch.join(blocks, 2).permuteDims(0, 2, 1, 3).reshape(run.count * run.length, -1));
+      Tensor mixed = Nn.attention(qkv.get(0), qkv.get(1), qkv.get(2), options);
+      results.add(mixed.permuteDims(0, 2, 1, 3).reshape(run.count * run.length, -1));
     }
     return Batch.join(results, 0);
   }

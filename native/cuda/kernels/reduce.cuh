@@ -2,6 +2,8 @@
 //
 // A line is cut into chunks, and each row of a block's threads reduces one of them. No thread adds
 // many values in sequence: the host reduces the chunks' results again, which makes sums pairwise.
+#pragma once
+
 #include "dtype.cuh"
 
 enum ReduceOp { Sum, Prod, Max, Min };
@@ -26,19 +28,16 @@ template <class T> struct Span {
   }
 
   // Calls `visit(value, position)` on this thread's elements from `first` on.
-  template <class Visit> INLINE void each(const Operand& in, int first, Visit visit) const {
-    int i = first + threadIdx.x, lanes = blockDim.x;
-    if (size_of(in.dtype) == sizeof(T)) {
-      const T* data = static_cast<const T*>(in.data) + offset;
+  template <class Stored, class Visit>
+  INLINE void each(const Operand& in, const Stored* all, int first, Visit visit) const {
+    const Stored* data = all + offset;
+    int lanes = blockDim.x;
 #pragma unroll 1
-      for (; i + (PACK - 1) * lanes < length; i += PACK * lanes) {
-        Pack<T> values;
-        EACH(n) values.at[n] = data[(i + n * lanes) * in.step];
-        EACH(n) visit(values.at[n], i + n * lanes);
-      }
+    for (int i = first + threadIdx.x; i < length; i += PACK * lanes) {
+      Pack<Stored> values = {};
+      EACH(n) if (i + n * lanes < length) values.at[n] = data[(i + n * lanes) * in.step];
+      EACH(n) if (i + n * lanes < length) visit(widen<T>(values.at[n], in.dtype), i + n * lanes);
     }
-#pragma unroll 1
-    for (; i < length; i += lanes) visit(read<T>(in, offset + i * in.step, 1).at[0], i);
   }
 };
 
@@ -61,20 +60,23 @@ INLINE void reduce(const Walk<1>& lines, const Chunks& chunks, const Operand& in
   FOR_EACH_TASK(task, lines.count * chunks.count) {
     Span<T> span(lines, chunks, in.step, task);
     T total = identity<OP, T>();
-    const T* data = static_cast<const T*>(in.data) + span.offset;
-    int done = 0;
-    if (size_of(in.dtype) == sizeof(T) && in.step == 1 && starts_pack(data)) {
+    as_stored<T>(in, [&](auto* all) {
+      auto* data = all + span.offset;
+      int done = 0, round = PACK * PACK * lanes;
       // Several vector loads at a time keep enough bytes in flight.
-      int round = PACK * PACK * lanes;
 #pragma unroll 1
-      for (; done + round <= span.length; done += round) {
-        const Pack<T>* packs = reinterpret_cast<const Pack<T>*>(data + done) + threadIdx.x;
+      for (; in.step == 1 && starts_pack(data) && done + round <= span.length; done += round) {
         Pack<T> folded;
-        EACH(n) folded.at[n] = fold(packs[n * lanes]);
+        EACH(n) {
+          auto stored = aligned_pack(data + done + (threadIdx.x + n * lanes) * PACK);
+          Pack<T> values;
+          EACH(i) values.at[i] = widen<T>(stored.at[i], in.dtype);
+          folded.at[n] = fold(values);
+        }
         total = combine(total, fold(folded));
       }
-    }
-    span.each(in, done, [&](T value, int) { total = combine(total, value); });
+      span.each(in, all, done, [&](T value, int) { total = combine(total, value); });
+    });
     total = across_lanes(total, lanes, combine);
     if (threadIdx.x == 0 && span.length > 0) write<T>(out, task, 1, {total});
   }
@@ -94,7 +96,7 @@ INLINE void find(const Walk<1>& lines, const Chunks& chunks, const Operand& in, 
       bool wins = tie ? at < best_at : value != value || (greatest ? value > best : value < best);
       if (at >= 0 && (best_at < 0 || wins)) best = value, best_at = at;
     };
-    span.each(in, 0, consider);
+    as_stored<T>(in, [&](auto* all) { span.each(in, all, 0, consider); });
 #pragma unroll 1
     for (int distance = blockDim.x / 2; distance > 0; distance /= 2) {
       T value = __shfl_xor_sync(WHOLE_WARP, best, distance);
@@ -108,7 +110,7 @@ INLINE void find(const Walk<1>& lines, const Chunks& chunks, const Operand& in, 
 }
 
 #define REDUCE(name, OP, T)                                               \
-  KERNEL name##_##T(Walk<1> lines, Chunks chunks, Operand in, Operand out) { \
+  KERNEL_FOR(4) name##_##T(Walk<1> lines, Chunks chunks, Operand in, Operand out) { \
     reduce<OP, T>(lines, chunks, in, out);                                \
   }
 
@@ -121,5 +123,3 @@ INLINE void find(const Walk<1>& lines, const Chunks& chunks, const Operand& in, 
                   i64* positions, i64 greatest) {                                              \
     find<T>(lines, chunks, in, values, earlier, positions, greatest);                          \
   }
-
-FOR_COMPUTED_TYPES(KERNELS)

@@ -1,0 +1,4 @@
+// Softmax, norms and their gradients, in f64.
+#include "rows.cuh"
+
+KERNELS(f64)
