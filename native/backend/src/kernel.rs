@@ -71,7 +71,8 @@ pub enum Kernel {
     /// Working float queries `[.., q, d]`, keys `[.., k, d]` and values `[.., k, e]`, none empty,
     /// then maybe a mask `[.., q, k]` of `bool` or of their dtype; all with the same leading axes.
     /// Gives `[.., q, e]`, and a summary `[.., q, 2]` of each query's softmax for the next kernel.
-    /// If a backend lacks the two, they are composed there.
+    /// If a backend lacks the two, they are composed there. It may also support `float32` queries
+    /// with keys and values of one half type.
     Attention(Attention),
     /// The queries, keys and values; the two results; the gradient of the first; then maybe the
     /// mask. Gives the gradients of the queries, the keys and the values.

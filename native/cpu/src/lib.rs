@@ -101,6 +101,9 @@ impl Backend for Cpu {
     }
 
     fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool {
+        if let Kernel::Attention(_) = kernel {
+            return !inputs[1].dtype().is_half();
+        }
         !matches!(*kernel, Kernel::Backward(kind) if !backward::supports(kind, inputs))
     }
 

@@ -1,5 +1,5 @@
 // Attention for a few queries over many keys, as when text is generated. Keys and values are read
-// once, in whole aligned packs. Each block takes a chunk of one head's keys, and gives what those
+// once, in whole aligned packs. Each block takes FEW queries through a chunk of one head's keys, and gives what those
 // alone would; `attention_merge` then weighs the chunks' results against each other.
 #include "attention.cuh"
 
@@ -12,19 +12,27 @@ constexpr int ROUND = 128;
 constexpr int TEAM = 8;
 constexpr int TEAMS = BLOCK / TEAM;
 
-INLINE const f32* row_of(const Rows& rows, i64 offset, i64 row) {
-  return static_cast<const f32*>(rows.operand.data) + offset + row * rows.stride;
+template <class Stored> INLINE const Stored* row_of(const Rows& rows, i64 offset, i64 row) {
+  return static_cast<const Stored*>(rows.operand.data) + offset + row * rows.stride;
 }
 
-INLINE void score(const Heads& h, const f32 (&queries)[FEW][LONGEST], const f32* keys, int count,
+template <class Stored> INLINE Pack<f32> widened_pack(const Heads& h, const Stored* first) {
+  Pack<Stored> stored = aligned_pack(first);
+  Pack<f32> pack;
+  EACH(i) pack.at[i] = widen<f32>(stored.at[i], h.key.operand.dtype);
+  return pack;
+}
+
+template <class Stored>
+INLINE void score(const Heads& h, const f32 (&queries)[FEW][LONGEST], int few, const Stored* keys, int count,
                   f32 (&scores)[FEW][ROUND]) {
-  int team = threadIdx.x / TEAM, few = h.queries;
+  int team = threadIdx.x / TEAM;
   f32 sums[FEW][ROUND / TEAMS] = {};
 #pragma unroll 1
   for (int at = threadIdx.x % TEAM * PACK; at < h.size; at += TEAM * PACK) {
     Pack<f32> packs[ROUND / TEAMS] = {};
     UNROLLED(n, ROUND / TEAMS) {
-      if (team + n * TEAMS < count) packs[n] = aligned_pack(keys + (team + n * TEAMS) * h.key.stride + at);
+      if (team + n * TEAMS < count) packs[n] = widened_pack(h, keys + (team + n * TEAMS) * h.key.stride + at);
     }
     UNROLLED(q, FEW) {
       if (q >= few) break;
@@ -44,17 +52,19 @@ INLINE void score(const Heads& h, const f32 (&queries)[FEW][LONGEST], const f32*
 
 // The results are [heads, chunks, queries, width], and their summaries. `lanes` is a power of two
 // of threads that spans a value.
-KERNEL_FOR(1) attention_cache(Heads h, i64 chunks, i64 chunk_length, i64 lanes, f32* out, f32* summaries) {
+template <class Stored>
+INLINE void attend(const Heads& h, i64 chunks, i64 chunk_length, i64 lanes, f32* out, f32* summaries) {
   __shared__ __align__(16) f32 queries[FEW][LONGEST], weights[FEW][ROUND], parts[BLOCK * PACK];
   __shared__ f32 factors[FEW];
-  i64 head = blockIdx.x, start = peel(head, chunks) * chunk_length, end = min(start + chunk_length, h.keys);
+  i64 head = blockIdx.x, top = peel(head, (h.queries + FEW - 1) / FEW) * FEW, row = head * h.queries + top;
+  i64 start = peel(head, chunks) * chunk_length, end = min(start + chunk_length, h.keys);
   Place<4> place = locate(h.walk, head);
-  int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, few = h.queries, width = h.width;
+  int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, few = min(h.queries - top, i64(FEW)), width = h.width;
   int column = (threadIdx.x & (lanes - 1)) * PACK, team = threadIdx.x / u32(lanes), teams = BLOCK / u32(lanes);
   if (warp < few) {
 #pragma unroll 1
     for (int at = lane; at < h.size; at += WARP) {
-      queries[warp][at] = row_of(h.query, place.offset[0], warp)[at * h.query.operand.step];
+      queries[warp][at] = row_of<f32>(h.query, place.offset[0], top + warp)[at * h.query.operand.step];
     }
   }
   f32 peak = -infinity<f32>(), total = 0, sums[FEW][PACK] = {};
@@ -62,12 +72,12 @@ KERNEL_FOR(1) attention_cache(Heads h, i64 chunks, i64 chunk_length, i64 lanes, 
   for (i64 first = start; first < end; first += ROUND) {
     int count = min(end - first, i64(ROUND));
     __syncthreads();
-    score(h, queries, row_of(h.key, place.offset[1], first), count, weights);
+    score(h, queries, few, row_of<Stored>(h.key, place.offset[1], first), count, weights);
     __syncthreads();
     if (warp < few) {
       f32 terms[PACK], scores[PACK], old = peak;
       EACH(i) {
-        terms[i] = h.term(place.offset[3], warp, first + i * WARP + lane);
+        terms[i] = h.term(place.offset[3], top + warp, first + i * WARP + lane);
         scores[i] = hides(terms[i]) ? terms[i] : weights[warp][i * WARP + lane] * f32(h.scale) + terms[i];
         peak = fmax(peak, scores[i]);
       }
@@ -83,11 +93,11 @@ KERNEL_FOR(1) attention_cache(Heads h, i64 chunks, i64 chunk_length, i64 lanes, 
     }
     __syncthreads();
     UNROLLED(q, FEW) if (q < few) EACH(i) sums[q][i] *= factors[q];
-    const f32* values = row_of(h.value, place.offset[2], first) + column;
+    const Stored* values = row_of<Stored>(h.value, place.offset[2], first) + column;
 #pragma unroll 1
     for (int next = column < width ? team : count; next < count; next += PACK * teams) {
       Pack<f32> packs[PACK] = {};
-      EACH(n) if (next + n * teams < count) packs[n] = aligned_pack(values + (next + n * teams) * h.value.stride);
+      EACH(n) if (next + n * teams < count) packs[n] = widened_pack(h, values + (next + n * teams) * h.value.stride);
       EACH(n) {
         if (next + n * teams >= count) break;
         UNROLLED(q, FEW) {
@@ -100,7 +110,6 @@ KERNEL_FOR(1) attention_cache(Heads h, i64 chunks, i64 chunk_length, i64 lanes, 
   }
   __syncthreads();
   total = across_lanes(total, WARP, [](f32 a, f32 b) { return a + b; });
-  i64 row = i64(blockIdx.x) * few;
   if (warp < few && lane == 0) {
     factors[warp] = inverse(total);
     summarise(summaries + 2 * (row + warp), peak, total);
@@ -117,6 +126,14 @@ KERNEL_FOR(1) attention_cache(Heads h, i64 chunks, i64 chunk_length, i64 lanes, 
     out[(row + q) * width + threadIdx.x] = sum * factors[q];
   }
 }
+
+#define ATTEND(name, Stored)                                                                           \
+  KERNEL_FOR(1) name(Heads h, i64 chunks, i64 chunk_length, i64 lanes, f32* out, f32* summaries) { \
+    attend<Stored>(h, chunks, chunk_length, lanes, out, summaries);                                    \
+  }
+
+ATTEND(attention_cache, f32)
+ATTEND(attention_cache_half, u16)
 
 // A thread for each of the result's `count` packs, of which a query has `packs`.
 KERNEL attention_merge(i64 count, i64 chunks, i64 queries, i64 packs, const Pack<f32>* parts,

@@ -83,7 +83,7 @@ impl Device {
         let memory = usize::try_from(gpu.memory).unwrap_or(usize::MAX);
         let limit = options.memory_limit.map_or(memory, |limit| limit.min(memory));
         let resources = Resources {
-            allocator: Allocator::new(&name, limit, options.pool),
+            allocator: Allocator::new(&name, [memory, limit], options.pool),
             name,
             gpu,
             settings: settings.clone(),

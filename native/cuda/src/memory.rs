@@ -16,6 +16,9 @@ pub struct Allocator {
     pub budget: Budget,
     pooling: bool,
     pool: Mutex<Pool>,
+    /// What a new segment must leave free. Its lock is held while segments come and go, since one
+    /// that is on its way back to the driver is neither in the pool nor free.
+    reserve: Mutex<usize>,
     overdraft: Once,
 }
 
@@ -30,10 +33,11 @@ pub struct Block {
 }
 
 impl Allocator {
-    pub fn new(device: &str, limit: usize, pooling: bool) -> Self {
+    pub fn new(device: &str, [total, limit]: [usize; 2], pooling: bool) -> Self {
         // A GPU fills hundreds of megabytes in less time than a collection takes.
         let budget = Budget::new(device, limit).collecting_every(limit / 4);
-        Self { budget, pooling, pool: Mutex::default(), overdraft: Once::new() }
+        let reserve = Mutex::new((total / 32).min(LARGEST_RESERVE));
+        Self { budget, pooling, pool: Mutex::default(), reserve, overdraft: Once::new() }
     }
 
     pub fn usage(&self) -> Usage {
@@ -43,6 +47,10 @@ impl Allocator {
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn reserve(&self) -> MutexGuard<'_, usize> {
+        self.reserve.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Gives `None` if the device is full even without the pool and forgotten tensors.
@@ -59,39 +67,51 @@ impl Allocator {
         if let Some(address) = self.pool().take(size) {
             return Ok(Some(address));
         }
-        if let Some(address) = self.extend(context, pool::segment_for(size), size)? {
+        if let Some(address) = self.grow(context, size, &mut self.reserve())? {
             return Ok(Some(address));
         }
-        for collects in [false, true] {
-            if collects {
-                memory::collect();
-            }
-            if let Some(address) = self.pool().take_any(size) {
-                return Ok(Some(address));
-            } else if let Some(address) = self.extend(context, size, size)? {
+        memory::collect();
+        // Work that needs some of the reserve keeps it, or each of its requests would come this far.
+        let mut reserve = self.reserve();
+        for mut smaller in [*reserve, *reserve / 2, *reserve / 4, 0] {
+            if let Some(address) = self.grow(context, size, &mut smaller)? {
+                *reserve = smaller;
                 return Ok(Some(address));
             }
         }
         self.overdraw(context, size)
     }
 
-    /// Takes `size` bytes of a new segment, if that can be made to fit the limit and the GPU.
-    fn extend(&self, context: &Context, segment: usize, size: usize) -> Result<Option<u64>> {
-        // On Windows the driver refuses nothing, but goes on in the computer's memory.
-        let [free, total] = free_and_total(context)?;
-        let beyond_gpu = (segment + (total / 32).min(LARGEST_RESERVE)).saturating_sub(free);
-        let beyond_limit = (self.pool().total_bytes + segment).saturating_sub(self.budget.limit());
-        let lack = beyond_gpu.max(beyond_limit);
-        if lack > 0 && self.trim(context, lack)? < lack {
-            return Ok(None);
+    /// Finds `size` bytes that leave `reserve` of the GPU free. The caller holds the reserve's lock.
+    fn grow(&self, context: &Context, size: usize, reserve: &mut usize) -> Result<Option<u64>> {
+        if let Some(address) = self.pool().take(size) {
+            return Ok(Some(address));
         }
-        self.add_segment(context, segment, size)
+        // On Windows the driver refuses nothing, but goes on in the computer's memory.
+        let free = free_memory(context)?;
+        for segment in [pool::segment_for(size), size] {
+            let pool = self.pool();
+            let beyond_limit = (pool.total_bytes + segment).saturating_sub(self.budget.limit());
+            let lack = (segment + *reserve).saturating_sub(free).max(beyond_limit);
+            if lack > 0 && lack > pool.idle_bytes(false) {
+                continue;
+            }
+            // To keep evicting what is still in use, for the reserve's sake alone, is too dear.
+            if lack > beyond_limit && segment <= free && lack > pool.idle_bytes(true) {
+                *reserve /= 2;
+            }
+            drop(pool);
+            if self.trim(context, lack)? >= lack {
+                return self.add_segment(context, segment, size);
+            }
+        }
+        Ok(self.pool().take_any(size))
     }
 
-    /// The last resort, which may take the reserve. The driver may have more than it says is free.
+    /// The last resort. The driver may have more than it says is free.
     fn overdraw(&self, context: &Context, size: usize) -> Result<Option<u64>> {
         self.trim(context, usize::MAX)?;
-        let [free, _] = free_and_total(context)?;
+        let free = free_memory(context)?;
         let address = self.add_segment(context, size, size)?;
         if address.is_some() && size > free {
             self.overdraft.call_once(|| {
@@ -121,6 +141,7 @@ impl Allocator {
     /// Frees all that can be, for the driver's or cuBLAS's own needs.
     pub fn make_room(&self, context: &Context) -> Result<()> {
         memory::collect();
+        let _reserve = self.reserve();
         self.trim(context, usize::MAX).map(drop)
     }
 
@@ -133,11 +154,11 @@ impl Allocator {
     }
 }
 
-fn free_and_total(context: &Context) -> Result<[usize; 2]> {
+fn free_memory(context: &Context) -> Result<usize> {
     let [mut free, mut total] = [0; 2];
     // SAFETY: the context is current, and the call writes two locals.
     context.enter()?.call(|api, _| unsafe { api.cuMemGetInfo_v2(&mut free, &mut total) })?;
-    Ok([free, total])
+    Ok(free)
 }
 
 fn ask_driver(context: &Context, size: usize) -> Result<Option<u64>> {

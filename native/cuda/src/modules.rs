@@ -52,7 +52,25 @@ modules! {
 /// What most models need, the likeliest first.
 const USUAL: &[Module] = {
     use Module::*;
-    &[Float32, Copy, Cast, Index, ReduceF32, RowsF32, Attention, Matmul, Sgemm, Thin]
+    &[
+        Float32,
+        Copy,
+        Cast,
+        Index,
+        ReduceF32,
+        RowsF32,
+        Attention,
+        Matmul,
+        Sgemm,
+        Thin,
+        Layers,
+        AttentionCache,
+        Integer,
+        ReduceI64,
+        Random,
+        Sort,
+        Scan,
+    ]
 };
 
 impl Module {

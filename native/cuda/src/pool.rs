@@ -12,6 +12,12 @@ const MIB: usize = 1 << 20;
 /// The greatest size in each band but the last, and the size of its segments.
 const BANDS: [(usize, usize); 2] = [(MIB, 2 * MIB), (16 * MIB, 32 * MIB)];
 
+/// Beyond the bands, a request leaves a segment alone that is more than so many times its size.
+const MOST_OVERSIZE: usize = 4;
+
+/// A segment is stale once so many pieces of others have been freed since it was used.
+const STALE: u64 = 4096;
+
 fn band_of(size: usize) -> usize {
     BANDS.iter().take_while(|(greatest, _)| size > *greatest).count()
 }
@@ -54,16 +60,20 @@ pub struct Pool {
 impl Pool {
     /// `size` is a multiple of [`GRAIN`], here and below.
     pub fn take(&mut self, size: usize) -> Option<u64> {
-        self.take_from(band_of(size), size)
+        let band = band_of(size);
+        let largest = BANDS.get(band).map_or(size.saturating_mul(MOST_OVERSIZE), |it| it.1);
+        self.take_from(band, size, largest)
     }
 
-    /// As [`Self::take`], from any band.
+    /// As [`Self::take`], from any segment.
     pub fn take_any(&mut self, size: usize) -> Option<u64> {
-        (0..=BANDS.len()).find_map(|band| self.take_from(band, size))
+        (0..=BANDS.len()).find_map(|band| self.take_from(band, size, usize::MAX))
     }
 
-    fn take_from(&mut self, band: usize, size: usize) -> Option<u64> {
-        let &(.., address) = self.free.range((band, size, 0)..(band + 1, 0, 0)).next()?;
+    fn take_from(&mut self, band: usize, size: usize, largest: usize) -> Option<u64> {
+        let mut fitting = self.free.range((band, size, 0)..=(band, largest, u64::MAX));
+        let &(.., address) =
+            fitting.find(|(.., at)| self.segments[&self.pieces[at].segment].size <= largest)?;
         let piece = self.remove_free(address);
         self.cut(address, piece, size);
         Some(address)
@@ -100,14 +110,23 @@ impl Pool {
         self.segments.entry(segment).and_modify(|segment| segment.used_at = self.clock);
     }
 
-    /// Takes out segments that are wholly free, the longest unused first, until they add up to
-    /// `bytes`. Gives the address and the size of each.
-    pub fn evict(&mut self, bytes: usize) -> Vec<(u64, usize)> {
-        let is_idle = |(address, segment): &(&u64, &Segment)| {
+    /// The segments that are wholly free.
+    fn idle(&self) -> impl Iterator<Item = (&u64, &Segment)> {
+        self.segments.iter().filter(|(address, segment)| {
             self.pieces[address].is_free && self.pieces[address].size == segment.size
-        };
-        let idle = self.segments.iter().filter(is_idle);
-        let idle: BTreeSet<_> = idle.map(|(&address, it)| (it.used_at, address)).collect();
+        })
+    }
+
+    /// In idle segments; with `only_stale`, in those that the present work seems done with.
+    pub fn idle_bytes(&self, only_stale: bool) -> usize {
+        let counts = |segment: &&Segment| !only_stale || segment.used_at + STALE < self.clock;
+        self.idle().map(|(_, segment)| segment).filter(counts).map(|segment| segment.size).sum()
+    }
+
+    /// Takes out idle segments, the longest unused first, until they add up to `bytes`. Gives the
+    /// address and the size of each.
+    pub fn evict(&mut self, bytes: usize) -> Vec<(u64, usize)> {
+        let idle: BTreeSet<_> = self.idle().map(|(&address, it)| (it.used_at, address)).collect();
         let (mut evicted, before) = (Vec::new(), self.total_bytes);
         for (_, address) in idle {
             if before - self.total_bytes >= bytes {

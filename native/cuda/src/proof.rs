@@ -36,12 +36,16 @@ impl Queue {
         if outcome.as_ref().is_err_and(|error| self.is_no_verdict(error)) {
             return false;
         }
-        let is_first = self.device.verdicts().insert(name.to_owned(), outcome.is_ok()).is_none();
-        if let (Err(error), true) = (&outcome, is_first) {
+        // Another thread may have run the proof meanwhile. One failure is enough.
+        let mut verdicts = self.device.verdicts();
+        let verdict = verdicts.entry(name.to_owned()).or_insert(true);
+        let had_passed = std::mem::replace(verdict, *verdict && outcome.is_ok());
+        drop(verdicts);
+        if let (Err(error), true) = (&outcome, had_passed) {
             let device = &self.device.name;
             log::warn!("{device} will not use {name}, and takes a slower way: {error}");
         }
-        outcome.is_ok()
+        had_passed && outcome.is_ok()
     }
 
     /// Whether the GPU was full or is lost, which says nothing of what was being proved.

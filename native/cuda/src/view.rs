@@ -77,10 +77,14 @@ impl View {
 
     /// Keeps `count` positions of the first axis, from `start`.
     pub fn narrowed(&self, start: usize, count: usize) -> Self {
+        self.narrowed_along(0, start, count)
+    }
+
+    pub fn narrowed_along(&self, axis: usize, start: usize, count: usize) -> Self {
         let mut view = self.clone();
-        let distance = start as isize * self.strides[0] * self.dtype.size() as isize;
+        let distance = start as isize * self.strides[axis] * self.dtype.size() as isize;
         view.offset = self.offset.wrapping_add_signed(distance);
-        view.shape[0] = count;
+        view.shape[axis] = count;
         view
     }
 

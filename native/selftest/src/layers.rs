@@ -76,9 +76,15 @@ pub fn attention_case(
 }
 
 pub fn attentions(check: &mut Checker) -> Result<()> {
-    // Over a cache, in one chunk and in several; then in tiles, narrow and wide.
-    for sizes in [[1, 9, 64, 64], [3, 300, 40, 24], [70, 131, 18, 21], [9, 66, 16, 130]] {
-        let inputs = attention_case(check, sizes)?;
+    // Over a cache: in one chunk, in several, and for several teams of queries. Then in tiles.
+    let cached = [[1, 9, 64, 64], [3, 300, 40, 24], [11, 260, 8, 12]];
+    let tiled = [[70, 131, 18, 21], [9, 66, 16, 130]];
+    let all = cached.into_iter().chain(tiled).map(|sizes| (sizes, F32));
+    for (sizes, stored) in all.chain([(cached[0], F16), (cached[1], BF16), (tiled[1], F16)]) {
+        let mut inputs = attention_case(check, sizes)?;
+        for x in &mut inputs[1..3] {
+            *x = x.clone().into_dtype(stored)?;
+        }
         check.compare(
             "attention",
             Tolerance::of_terms(4.0),

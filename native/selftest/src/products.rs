@@ -83,8 +83,10 @@ pub fn products(check: &mut Checker) -> Result<()> {
 pub fn narrow_products(check: &mut Checker) -> Result<()> {
     let device = check.device;
     for dtype in [F16, BF16, F32] {
-        // One row, a few beyond one slab, a few columns, and tiles: across their edges, and in parts.
-        for [m, n, k] in [[1, 72, 264], [5, 40, 1096], [48, 3, 16], [136, 40, 72], [16, 24, 512]] {
+        // One row, a few beyond one slab, a few columns, and rows that are not aligned.
+        let thin = [[1, 72, 264], [5, 40, 1096], [48, 3, 64], [2, 37, 67]];
+        // Tiles: across their edges, and in parts.
+        for [m, n, k] in thin.into_iter().chain([[136, 40, 72], [16, 24, 512]]) {
             let a = check.samples.integers(if m < 8 { F32 } else { dtype }, &[2, m, k], SMALL)?;
             let b = check.samples.integers(dtype, &[2, k, n], SMALL)?;
             let bias = check.samples.integers(F32, &[n], SMALL)?;

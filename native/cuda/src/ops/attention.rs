@@ -1,4 +1,4 @@
-//! Attention and its gradients, in `float32`.
+//! Attention and its gradients, in `float32`. A cache of a half type is read as it is.
 
 use tenon_backend::kernel::{Attention, BinaryOp, ReduceOp};
 use tenon_backend::{Array, DType, Kernel, Result};
@@ -18,6 +18,8 @@ const ROUND: usize = 128;
 /// A head's keys are cut into as many chunks as give about this many blocks, up to that many.
 const PLENTY: usize = 512;
 const MOST_CHUNKS: usize = 64;
+/// With fewer blocks than this, one tile of queries for each head leaves a GPU idle.
+const SCANT: usize = 128;
 
 /// The kernels' `Heads`.
 struct Heads<'a> {
@@ -61,14 +63,15 @@ impl<'a> Heads<'a> {
         let is_packed = |x: &View| {
             let (last, others) = x.strides.split_last().expect("it is a matrix");
             *last == 1
-                && x.address().is_multiple_of(16)
+                && x.address().is_multiple_of((PACK * x.dtype.size()) as u64)
                 && others
                     .iter()
                     .zip(&x.shape)
                     .all(|(stride, &size)| size == 1 || stride % PACK as isize == 0)
         };
         let fits = |length: usize| length <= LONGEST && length.is_multiple_of(PACK);
-        self.queries <= FEW
+        let is_scant = self.queries <= TILE && self.walk.len() < SCANT && self.keys > 2 * ROUND;
+        (self.queries <= FEW || is_scant)
             && fits(self.size)
             && fits(self.width)
             && self.inputs[1..3].iter().all(is_packed)
@@ -91,6 +94,10 @@ impl Argument for Heads<'_> {
     }
 }
 
+fn cache_kernel(stored: DType) -> &'static str {
+    if stored.is_half() { "attention_cache_half" } else { "attention_cache" }
+}
+
 /// Whether the kernels take these queries, keys and values.
 pub fn suits(inputs: &[&Array]) -> bool {
     let last = |x: &Array| x.shape()[x.rank() - 1];
@@ -101,14 +108,34 @@ pub fn suits(inputs: &[&Array]) -> bool {
     inputs[0].dtype() == DType::F32 && inputs[0].rank() <= MAX_AXES && blocks <= i32::MAX as usize
 }
 
+/// Makes single queries that share their keys the queries of one head, which reads those once.
+fn with_shared_heads_joined(options: Attention, inputs: &[View]) -> Vec<View> {
+    let mut views = inputs.to_vec();
+    let (query, rows) = (&inputs[0], inputs[0].rank() - 2);
+    let axis = (0..rows).rfind(|&axis| query.shape[axis] > 1);
+    let is_shared = |axis: &usize| inputs[1..3].iter().all(|x| x.strides[*axis] == 0);
+    if let (Some(axis), 1, None) = (axis.filter(is_shared), query.shape[rows], options.diagonal) {
+        for (number, view) in views.iter_mut().enumerate() {
+            if number == 0 || number == 3 {
+                (view.shape[rows], view.strides[rows]) = (view.shape[axis], view.strides[axis]);
+            }
+            view.shape[axis] = 1;
+        }
+    }
+    views
+}
+
 impl Queue {
     pub fn attention(&self, options: Attention, inputs: &[View], outputs: &[View]) -> Result<()> {
-        let heads = Heads::new(options, inputs, inputs.get(3));
-        if heads.is_over_cache() && self.can_attend_to_cache() {
-            self.attend_to_cache(&heads, outputs)
-        } else {
-            self.attend_by_tiles(&heads, outputs)
+        let mut inputs = with_shared_heads_joined(options, inputs);
+        let heads = Heads::new(options, &inputs, inputs.get(3));
+        if heads.is_over_cache() && self.can_attend_to_cache(inputs[1].dtype) {
+            return self.attend_to_cache(&heads, outputs);
         }
+        for x in &mut inputs[1..3] {
+            *x = self.widened(x, DType::F32)?;
+        }
+        self.attend_by_tiles(&Heads::new(options, &inputs, inputs.get(3)), outputs)
     }
 
     fn attend_by_tiles(&self, heads: &Heads, outputs: &[View]) -> Result<()> {
@@ -123,7 +150,7 @@ impl Queue {
     }
 
     fn attend_to_cache(&self, heads: &Heads, outputs: &[View]) -> Result<()> {
-        let (count, packs) = (heads.walk.len(), heads.width / PACK);
+        let (count, packs) = (heads.walk.len() * heads.queries.div_ceil(FEW), heads.width / PACK);
         let length =
             heads.keys.div_ceil((PLENTY / count).clamp(1, MOST_CHUNKS)).next_multiple_of(ROUND);
         let chunks = heads.keys.div_ceil(length);
@@ -132,7 +159,7 @@ impl Queue {
                 [heads, &chunks, &length, &packs.next_power_of_two(), out, summaries];
             self.launch(
                 Module::AttentionCache,
-                ["attention_cache", ""],
+                [cache_kernel(heads.inputs[1].dtype), ""],
                 Threads::Blocks(count * chunks),
                 &arguments,
             )
@@ -193,6 +220,7 @@ impl Queue {
     fn check_attention(
         &self,
         [queries, keys, width]: [usize; 3],
+        stored: DType,
         run: fn(&Self, &Heads, &[View]) -> Result<()>,
     ) -> Result<()> {
         let (options, inputs) = self.attention_case(queries, keys, width)?;
@@ -202,19 +230,29 @@ impl Queue {
             &inputs.each_ref(),
             &forms,
             1e-4,
-            |inputs, outputs| run(self, &Heads::new(options, inputs, None), outputs),
+            |inputs, outputs| {
+                let mut inputs = inputs.to_vec();
+                for x in inputs[1..].iter_mut().filter(|x| x.dtype != stored) {
+                    let narrow = self.scratch(stored, &x.shape)?;
+                    self.cast(x, &narrow)?;
+                    *x = narrow;
+                }
+                run(self, &Heads::new(options, &inputs, None), outputs)
+            },
         )
     }
 
     pub fn can_attend(&self, width: usize) -> bool {
         let (name, width) =
             if width <= TILE { ("attention_64", 24) } else { ("attention_128", 72) };
-        self.is_proved(name, || self.check_attention([40, 70, width], Self::attend_by_tiles))
+        self.is_proved(name, || {
+            self.check_attention([40, 70, width], DType::F32, Self::attend_by_tiles)
+        })
     }
 
-    fn can_attend_to_cache(&self) -> bool {
-        self.is_proved("attention_cache", || {
-            self.check_attention([3, ROUND + 9, 24], Self::attend_to_cache)
+    fn can_attend_to_cache(&self, stored: DType) -> bool {
+        self.is_proved(cache_kernel(stored), || {
+            self.check_attention([3, ROUND + 9, 24], stored, Self::attend_to_cache)
         })
     }
 

@@ -64,8 +64,9 @@ impl Queue {
     /// Its kernels load as they are first used, which takes memory.
     fn gemm(&self, cublas: &Cublas, product: &Product, tf32: bool) -> Option<Result<()>> {
         let outcome = cublas.gemm(product, tf32)?;
-        if outcome.is_ok() || self.device.blas.has_failed.load(Relaxed) || self.make_room().is_err()
-        {
+        // A lack of memory has several codes, so the first failure of any kind is tried again.
+        let may_pass = |error| lacks_memory(error) || !self.device.blas.has_failed.load(Relaxed);
+        if !outcome.as_ref().is_err_and(may_pass) || self.make_room().is_err() {
             return Some(outcome);
         }
         cublas.gemm(product, tf32)

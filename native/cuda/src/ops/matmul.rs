@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use tenon_backend::kernel::{BinaryOp, ReduceOp};
 use tenon_backend::{DType, Kernel, Result, Shape, Strides};
 
-use crate::argument::{PACK, WARP};
+use crate::argument::{Argument, PACK, WARP};
 use crate::launch::{Queue, Threads, summed_as};
 use crate::modules::Module;
 use crate::product::Product;
@@ -18,6 +18,9 @@ const LARGE_TILE: usize = 128;
 const LARGE_DEPTH: usize = 8;
 /// The most products that one thread adds in sequence, where there are no tiles.
 const RUN: usize = 256;
+
+/// A large factor is widened about so many elements at a time.
+const PANEL: usize = 1 << 24;
 
 /// A product by which a kernel proves itself.
 pub struct Case {
@@ -61,12 +64,31 @@ impl Queue {
         if a.view.dtype == out.dtype && b.view.dtype == out.dtype {
             return self.plain_matmul(product);
         }
-        let (a, b) = (self.widened(&a.view, out.dtype)?, self.widened(&b.view, out.dtype)?);
-        self.multiply(&Product::new(&a, &b, bias.as_ref(), out), asks_cublas, tf32)
+        if product.is_thin() && out.dtype == DType::F32 {
+            return self.dots(product);
+        }
+        let widened = |a: &View, b: &View, bias: Option<&View>, out: &View| {
+            let (a, b) = (self.widened(a, out.dtype)?, self.widened(b, out.dtype)?);
+            self.multiply(&Product::new(&a, &b, bias, out), asks_cublas, tf32)
+        };
+        let is_left = a.size > b.size;
+        let (size, axis) = (a.size.max(b.size), out.rank() - 1 - usize::from(is_left));
+        let panel = (PANEL / product.k.max(1)).max(1).next_multiple_of(LARGE_TILE);
+        if size <= panel || [b, a][usize::from(is_left)].view.dtype == out.dtype {
+            return widened(&a.view, &b.view, bias.as_ref(), out);
+        }
+        (0..size).step_by(panel).try_for_each(|start| {
+            let part = |x: &View| x.narrowed_along(axis, start, panel.min(size - start));
+            let (a, b) = (&a.view, &b.view);
+            let (a, b) = if is_left { (part(a), b.clone()) } else { (a.clone(), part(b)) };
+            let result = self.scratch(out.dtype, &part(out).shape)?;
+            widened(&a, &b, bias.as_ref().map(part).as_ref(), &result)?;
+            self.copy(&result, &part(out))
+        })
     }
 
     /// A factor in `dtype`. It keeps its order in memory, and broadcast axes stay broadcast.
-    fn widened(&self, x: &View, dtype: DType) -> Result<View> {
+    pub fn widened(&self, x: &View, dtype: DType) -> Result<View> {
         if x.dtype == dtype {
             return Ok(x.clone());
         }
@@ -133,8 +155,19 @@ impl Queue {
         let chunks = k.div_ceil(lanes * RUN);
         let launch = |product: &Product| {
             let threads = Threads::Rows { tasks: chunks * out.len(), lanes };
-            let name = ["dots", summed_as(out.dtype)];
-            self.launch(Module::Matmul, name, threads, &[product, &chunks, &(lanes * RUN)])
+            let dtypes = [a, b].map(|factor| factor.view.dtype as u64);
+            let arguments: [&dyn Argument; _] =
+                [product, &chunks, &(lanes * RUN), &dtypes[0], &dtypes[1]];
+            if a.view.dtype.is_half() || b.view.dtype.is_half() {
+                self.launch(Module::Matmul, ["dots", "half"], threads, &arguments)
+            } else {
+                self.launch(
+                    Module::Matmul,
+                    ["dots", summed_as(out.dtype)],
+                    threads,
+                    &arguments[..3],
+                )
+            }
         };
         if chunks == 1 {
             return launch(product);

@@ -11,6 +11,8 @@ use crate::product::{Packing, Product};
 const GROUP: usize = 32;
 const MOST_ROWS: usize = 8;
 
+/// A shorter inner axis would leave most lanes idle.
+const SHORTEST: usize = 64;
 /// From this length on, the inner axis is shared among blocks if they are too few.
 const LONG: usize = 1 << 14;
 
@@ -21,7 +23,8 @@ impl Queue {
         let product = &if flipped { original.transposed() } else { original.clone() };
         let Product { a, b, out, .. } = product;
         let blocks = product.batches.len() * b.size.div_ceil(GROUP);
-        let fits = a.size <= MOST_ROWS && b.size >= GROUP && blocks <= i32::MAX as usize;
+        let fits = a.size <= MOST_ROWS && b.size >= GROUP && product.k >= SHORTEST;
+        let fits = fits && blocks <= i32::MAX as usize;
         let packing = product.packing(1).filter(|_| fits && out.dtype == DType::F32)?;
         let rows = if a.size == 1 { "row" } else { "rows" };
         let name = format!("{rows}_{packing}_{}", b.view.dtype);

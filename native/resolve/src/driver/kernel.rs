@@ -86,5 +86,6 @@ mod tests {
 pub(super) fn has_driver_threads(machine: &Machine) -> bool {
     let tasks = machine.path("/proc/self/task");
     let name = |task: &String| read_text(&tasks.join(task).join("comm"));
-    list(&tasks).iter().filter_map(name).any(|name| name.starts_with("cuda"))
+    let is_drivers = |name: String| name.starts_with("cuda-EvtHandlr") || name.starts_with("cuda0");
+    list(&tasks).iter().filter_map(name).any(is_drivers)
 }

@@ -12,7 +12,7 @@ use tenon_tensor::kernel::{BinaryOp, UnaryOp};
 use tenon_tensor::ops::attention::{Causal, attention};
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::{nn, products, reduce, views};
-use tenon_tensor::{Backend, Result, Scalar, Tensor};
+use tenon_tensor::{Backend, Error, Result, Scalar, Tensor};
 use timing::{Work, operands, rate_of, seconds};
 
 use crate::products::own_product;
@@ -45,7 +45,11 @@ pub fn measure(device: &'static Device) -> Result<Measured> {
     drop((a, b));
     rates.extend(arithmetic(device)?);
     let fits = side == LONGEST_SIDE && 5 * BEYOND_32_BITS / 2 < device.usage().limit;
-    let (large, fault) = large(device, if fits { BEYOND_32_BITS } else { side * side + 3 })?;
+    let (large, fault) = match fits.then(|| large(device, BEYOND_32_BITS)) {
+        // Other processes may hold the memory.
+        None | Some(Err(Error::OutOfMemory(_))) => large(device, side * side + 3)?,
+        Some(outcome) => outcome?,
+    };
     rates.push(large);
     Ok(Measured { rates, fault })
 }

@@ -54,7 +54,7 @@ pub fn attention(
         }
         other => other.cloned(),
     };
-    let inputs = [working(query)?, working(key)?, working(value)?];
+    let inputs = [working(query)?, key.clone(), value.clone()];
     let Some(groups) = groups(query, key, value)? else {
         return attend(inputs, mask, options)?.into_dtype(dtype);
     };
@@ -113,17 +113,28 @@ fn attend(inputs: [Tensor; 3], mask: Option<Tensor>, options: Attention) -> Resu
         mask.detached().broadcast(&joined(&batch, &[queries, keys]))?;
     }
     let batch = broadcast_shapes(&batch, matrix_shape(value)?.0)?;
-    if !inputs.iter().any(Tensor::is_empty) {
+    let fused = |inputs: [&Tensor; 3]| -> Result<Option<Tensor>> {
+        if inputs.into_iter().any(Tensor::is_empty) {
+            return Ok(None);
+        }
         let spread =
             |x: &Tensor, last: &[usize]| Ok(x.broadcast(&joined(&batch, last))?.into_owned());
-        let all = inputs.iter().map(|x| spread(x, &x.shape()[x.rank() - 2..]));
+        let all = inputs.into_iter().map(|x| spread(x, &x.shape()[x.rank() - 2..]));
         let all = all.chain(mask.iter().map(|mask| spread(mask, &[queries, keys])));
         let all = all.collect::<Result<Vec<_>>>()?;
-        if let Some(result) = Tensor::attention(options, &Vec::from_iter(&all)) {
-            return result;
-        }
+        Tensor::attention(options, &Vec::from_iter(&all)).transpose()
+    };
+    // A backend may read a cache of a half type as it is, but has no gradient for that.
+    let is_half = key.dtype().is_half() && key.dtype() == value.dtype();
+    if is_half
+        && !inputs.iter().any(Tensor::is_traced)
+        && let Some(result) = fused([query, key, value])?
+    {
+        return Ok(result);
     }
-    Composed { query, key, mask: mask.as_ref(), options }.result(value)
+    let (key, value) = (key.cast(query.dtype())?, value.cast(query.dtype())?);
+    let composed = Composed { query, key: &key, mask: mask.as_ref(), options };
+    fused([query, &key, &value])?.map_or_else(|| composed.result(&value), Ok)
 }
 
 /// Attention from products and a softmax, which holds every score.

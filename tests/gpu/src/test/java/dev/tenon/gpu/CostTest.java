@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.tenon.Attention;
 import dev.tenon.Conv;
+import dev.tenon.DType;
 import dev.tenon.Device;
 import dev.tenon.Grad;
 import dev.tenon.Index;
@@ -33,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -41,28 +43,31 @@ import org.junit.jupiter.api.Tag;
 final class CostTest {
   private static final int LAYERS = 4;
 
-  /** Writes a checkpoint whose layers are SmolLM2's, and returns the bytes that a token reads. */
-  private static long writeLlama(Path folder) throws IOException {
+  /** Writes a checkpoint with heads of 64, and returns the bytes of its weights. */
+  private static long writeLlama(Path folder, int layers, long heads, long keyHeads, long inner)
+      throws IOException {
+    long hidden = 64 * heads;
     Files.writeString(
         folder.resolve("config.json"),
         """
-        {"model_type": "llama", "hidden_act": "silu", "rms_norm_eps": 1e-5, "hidden_size": 576,
-         "max_position_embeddings": 2048, "num_attention_heads": 9, "num_key_value_heads": 3,
-         "num_hidden_layers": 4, "tie_word_embeddings": true}
-        """);
+        {"model_type": "llama", "hidden_act": "silu", "rms_norm_eps": 1e-5, "hidden_size": %s,
+         "max_position_embeddings": 2048, "num_attention_heads": %s, "num_key_value_heads": %s,
+         "num_hidden_layers": %s, "tie_word_embeddings": true}
+        """
+            .formatted(hidden, heads, keyHeads, layers));
     Map<String, long[]> shapes = new HashMap<>();
-    shapes.put("embed_tokens", new long[] {1000, 576});
-    shapes.put("norm", new long[] {576});
-    for (int layer = 0; layer < LAYERS; layer++) {
+    shapes.put("embed_tokens", new long[] {1000, hidden});
+    shapes.put("norm", new long[] {hidden});
+    for (int layer = 0; layer < layers; layer++) {
       String at = "layers." + layer + ".";
       Stream.of("input", "post_attention")
-          .forEach(name -> shapes.put(at + name + "_layernorm", new long[] {576}));
-      Map.of("q", 576L, "k", 192L, "v", 192L, "o", 576L)
+          .forEach(name -> shapes.put(at + name + "_layernorm", new long[] {hidden}));
+      Map.of("q", hidden, "k", 64 * keyHeads, "v", 64 * keyHeads, "o", hidden)
           .forEach(
-              (name, n) -> shapes.put(at + "self_attn." + name + "_proj", new long[] {n, 576}));
+              (name, n) -> shapes.put(at + "self_attn." + name + "_proj", new long[] {n, hidden}));
       Stream.of("gate", "up")
-          .forEach(name -> shapes.put(at + "mlp." + name + "_proj", new long[] {1536, 576}));
-      shapes.put(at + "mlp.down_proj", new long[] {576, 1536});
+          .forEach(name -> shapes.put(at + "mlp." + name + "_proj", new long[] {inner, hidden}));
+      shapes.put(at + "mlp.down_proj", new long[] {hidden, inner});
     }
     TensorRandom random = TensorRandom.seeded(0);
     Map<String, Tensor> weights = new HashMap<>();
@@ -84,7 +89,8 @@ final class CostTest {
   @OnDouble(value = "gpus=86", counted = true)
   void aTokenOfLlama() throws IOException {
     Path folder = Path.of(System.getProperty(Cost.FOLDER));
-    long weights = writeLlama(folder);
+    // These are the sizes of SmolLM2.
+    long weights = writeLlama(folder, LAYERS, 9, 3, 1536);
     Llama onCpu = new Llama(folder, Device.cpu(), null);
     Llama llama = new Llama(folder, Device.cuda(0), null);
     assertThat(llama.read(1, 2).to(Device.cpu()).allClose(onCpu.read(1, 2), 1e-4, 1e-5)).isTrue();
@@ -109,15 +115,63 @@ final class CostTest {
   }
 
   @OnDouble(counted = true)
+  void aTokenReadsTheCacheOnceToo() throws IOException {
+    Path folder = Path.of(System.getProperty(Cost.FOLDER));
+    long bytes = writeLlama(folder, 1, 4, 4, 64) + 2 * 400 * 256 * Float.BYTES;
+    Llama llama = new Llama(folder, Device.cuda(0), null);
+    llama.read(new int[398]).close();
+    Cost cost = Cost.warm(() -> llama.read(5));
+    System.out.printf("a token: %s, for %d bytes of weights and cache%n", cost, bytes);
+    assertThat(cost.traffic()).isBetween(bytes, (long) (1.15 * bytes));
+  }
+
+  private static void assertReadOnce(Tensor large, Tensor small, BinaryOperator<Tensor> op) {
+    Tensor[] there = {large.to(Device.cuda(0)), small.to(Device.cuda(0))};
+    Tensor found = op.apply(there[0], there[1]).to(Device.cpu());
+    assertThat(found.allClose(op.apply(large, small), 1e-4, 1e-4)).isTrue();
+    Cost cost = Cost.of(() -> op.apply(there[0], there[1]).close());
+    long bytes = large.size() * (large.dtype() == FLOAT32 ? 4 : 2);
+    System.out.printf("reading %d bytes: %s%n", bytes, cost);
+    assertThat(cost.traffic()).isBetween(bytes, (long) (1.15 * bytes));
+    assertThat(cost.waits()).isZero();
+  }
+
+  @OnDouble(counted = true)
   void aLongCacheIsReadOnce() {
     TensorRandom random = TensorRandom.seeded(0);
-    Tensor cache = random.normal(FLOAT32, 2, 2, 3000, 128).to(Device.cuda(0));
-    Tensor query = random.normal(FLOAT32, 8, 1, 128).to(Device.cuda(0));
-    List<Tensor> halves = cache.unstack(0);
-    Cost cost = Cost.warm(() -> Nn.attention(query, halves.get(0), halves.get(1)));
-    System.out.printf("attention: %s, for %d bytes of cache%n", cost, 4 * cache.size());
-    assertThat(cost.traffic()).isBetween(4 * cache.size(), (long) (1.15 * 4 * cache.size()));
-    assertThat(cost.waits()).isZero();
+    Tensor query = random.normal(FLOAT32, 4, 1, 128);
+    for (DType dtype : List.of(FLOAT32, BFLOAT16)) {
+      assertReadOnce(
+          random.normal(dtype, 2, 2, 1500, 128),
+          query,
+          (cache, q) -> Nn.attention(q, cache.unstack(0).get(0), cache.unstack(0).get(1)));
+    }
+    // One key head for all queries, and padding.
+    assertReadOnce(
+        random.normal(FLOAT32, 2, 1500, 128),
+        query,
+        (cache, q) -> {
+          Tensor mask = Tensor.arange(q.device(), INT32, 0, 1500, 1).greater(9);
+          List<Tensor> halves = cache.unstack(0);
+          return Nn.attention(q, halves.get(0), halves.get(1), Attention.defaults().mask(mask));
+        });
+  }
+
+  @Tag("full")
+  @OnDouble(value = "memory=512", counted = true)
+  void aLargeHalfWeightIsWidenedInPanels() throws IOException {
+    Device gpu = Device.cuda(0);
+    TensorRandom random = TensorRandom.seeded(0);
+    Tensor weight = random.integers(INT8, new long[] {33_000, 512}, -3, 4).astype(BFLOAT16);
+    Tensor rows = random.integers(INT8, new long[] {9, 512}, -3, 4).astype(FLOAT32);
+    Tensor bias = random.integers(INT8, new long[] {33_000}, -3, 4).astype(FLOAT32);
+    Tensor found = Nn.linear(rows.to(gpu), weight.to(gpu), bias.to(gpu)).to(Device.cpu());
+    assertThat(found.allClose(Nn.linear(rows, weight, bias), 0, 0)).isTrue();
+
+    // In float32, this one would not fit.
+    Cost.skipWork();
+    Tensor corpus = Tensor.zeros(gpu, BFLOAT16, 250_000, 512);
+    assertThat(corpus.matmul(rows.to(gpu).matrixTranspose()).shape()).containsExactly(250_000, 9);
   }
 
   private static Cost withoutTheCpu(Runnable work) {
@@ -187,19 +241,27 @@ final class CostTest {
     }
   }
 
+  private static void assertRequestsRarelyReachTheDriver(long weights, int batch) {
+    Random random = new Random(0);
+    try (Tensor held = Tensor.zeros(Device.cuda(0), INT8, weights << 20)) {
+      Runnable any = () -> request((1L + random.nextInt(batch)) * (1 + random.nextInt(512)));
+      Cost mixed = Cost.of(() -> Stream.generate(() -> any).limit(2000).forEach(Runnable::run));
+      System.out.printf("2,000 requests beside %d bytes: %s%n", held.size(), mixed);
+      assertThat(mixed.driverAllocations()).isBetween(1L, 200L);
+    }
+  }
+
+  @Tag("full")
   @OnDouble(value = "memory=8192 others=600", counted = true)
   void requestsOfRandomShapesRarelyReachTheDriversAllocator() throws IOException {
     Cost.skipWork();
-    Random random = new Random(0);
-    try (Tensor weights = Tensor.zeros(Device.cuda(0), FLOAT32, 110_000_000)) {
-      Runnable any = () -> request((1L + random.nextInt(32)) * (1 + random.nextInt(512)));
-      Cost mixed = Cost.of(() -> Stream.generate(() -> any).limit(2000).forEach(Runnable::run));
-      System.out.printf("2,000 requests beside %d weights: %s%n", weights.size(), mixed);
-      assertThat(mixed.driverAllocations()).isBetween(1L, 200L);
-      // A pool that is full of other sizes must give way to a new one.
-      request(250 * 512);
-      assertThat(Cost.warm(() -> request(250 * 512)).driverAllocations()).isZero();
-    }
+    assertRequestsRarelyReachTheDriver(420, 32);
+    // A pool that is full of other sizes must give way to a new one.
+    request(250 * 512);
+    assertThat(Cost.warm(() -> request(250 * 512)).driverAllocations()).isZero();
+    // Then the weights leave 1.3 GiB, and at last less than the reserve.
+    assertRequestsRarelyReachTheDriver(6200, 32);
+    assertRequestsRarelyReachTheDriver(7350, 4);
   }
 
   @OnDouble(counted = true)

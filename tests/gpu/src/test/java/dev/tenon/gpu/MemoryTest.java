@@ -98,6 +98,16 @@ final class MemoryTest {
         .contains("likely lie in the computer's memory");
   }
 
+  @OnDouble(value = "memory=8192", counted = true)
+  void aSmallTensorKeepsNoHugeSegment() throws IOException {
+    Cost.skipWork();
+    Tensor.zeros(Device.cuda(0), UINT8, 5000 * MIB).close();
+    try (Tensor small = Tensor.zeros(Device.cuda(0), UINT8, 17 * MIB);
+        Tensor huge = Tensor.zeros(Device.cuda(0), UINT8, 5120 * MIB)) {
+      assertThat(Tenon.memory(Device.cuda(0)).bytesHeld()).isEqualTo(small.size() + huge.size());
+    }
+  }
+
   @OnDouble("memory=64 module=32")
   void andWhereAModuleNeedsRoom() {
     onGpu(40 * MIB).close();

@@ -18,7 +18,7 @@ import java.util.function.UnaryOperator;
 final class ProofTest {
   /** Returns what was logged while the op gave the CPU's result, twice. */
   private static List<String> logOf(DType dtype, UnaryOperator<Tensor> op) {
-    Tensor x = TensorRandom.seeded(0).normal(dtype, 40, 48);
+    Tensor x = TensorRandom.seeded(0).normal(dtype, 72, 80);
     return Logged.during(
         () -> {
           for (int time = 0; time < 2; time++) {
@@ -43,15 +43,15 @@ final class ProofTest {
   void aKernelThatFailsItsProofIsWarnedOfOnceAndPassedOver() {
     assertPassedOver("wmma_in_in_float16", FLOAT16, ProofTest::gram);
     assertPassedOver(
-        "row_out_bfloat16", BFLOAT16, x -> x.slice(0, 0, 1).slice(1, 0, 40).matmulAs(x, FLOAT32));
+        "row_out_bfloat16", BFLOAT16, x -> x.slice(0, 0, 1).slice(1, 0, 72).matmulAs(x, FLOAT32));
     assertPassedOver("attention_cache", FLOAT32, x -> Nn.attention(x.slice(0, 0, 1), x, x));
     assertPassedOver(
         "attention_backward", FLOAT32, x -> Grad.grad(y -> Nn.attention(y, y, y).sum(), x));
   }
 
-  @OnDouble("drop=attention_64 drop=merge_runs")
+  @OnDouble("drop=attention_128 drop=merge_runs")
   void soAreTheTilesOfAttentionAndTheSort() {
-    assertPassedOver("attention_64", FLOAT32, x -> Nn.attention(x, x, x));
+    assertPassedOver("attention_128", FLOAT32, x -> Nn.attention(x, x, x));
     assertPassedOver("its own sort", FLOAT32, x -> x.sort(1));
   }
 

@@ -34,8 +34,9 @@ final class SelftestTest {
     assertThat(outcome.out())
         .contains("[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
         .contains("a permuted copy of uint8[", "Tenon's own kernel")
-        .contains("cuda:1 doesn't use attention_cache, which failed its test");
-    assertThat(outcome.out().split("WRONG_RESULT", -1)).hasSize(3);
+        .contains("cuda:1 doesn't use attention_cache, which failed its test")
+        .contains("cuda:1 doesn't use attention_cache_half, which failed its test");
+    assertThat(outcome.out().split("WRONG_RESULT", -1)).hasSize(4);
   }
 
   @Test
