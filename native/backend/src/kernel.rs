@@ -141,6 +141,9 @@ pub enum ReduceOp {
     /// Into [`DType::widened`]. NaN wins.
     Max,
     Min,
+    /// As those, for floats, but NaN loses. If a backend lacks them, they are composed there.
+    NanMax,
+    NanMin,
     /// Over one axis, into `int64`: the first extreme, or the first NaN.
     ArgMax,
     ArgMin,
@@ -150,7 +153,7 @@ impl ReduceOp {
     pub fn gives(self, input: DType) -> DType {
         match self {
             Self::Sum | Self::Prod => input.accumulator(),
-            Self::Max | Self::Min => input.widened(),
+            Self::Max | Self::Min | Self::NanMax | Self::NanMin => input.widened(),
             Self::ArgMax | Self::ArgMin => DType::I64,
         }
     }
@@ -205,6 +208,8 @@ pub enum PoolOp {
 pub enum Decomposition {
     /// Takes `b` `[.., n, r]` too, and gives `x` of that shape. Fails on a zero pivot.
     Solve,
+    /// As `Solve`, for an upper triangular matrix.
+    SolveUpper,
     /// The determinant, its sign, and the logarithm of its magnitude.
     Determinant,
     /// The lower factor. Fails unless the lower triangle is that of a positive definite matrix.
@@ -217,4 +222,6 @@ pub enum Decomposition {
     SingularValues,
     /// Ascending values `[n]` and vectors `[n, n]`, as columns, from the lower triangle.
     Eigh,
+    /// Those values alone.
+    EighValues,
 }

@@ -24,8 +24,9 @@ fn solver(
     meter: Meter,
 ) -> Option<Solver> {
     Some(match kind {
-        Decomposition::Solve => {
-            let mut lu = Lu::new(n, sizes[0] / n, meter)?;
+        Decomposition::Solve | Decomposition::SolveUpper => {
+            let lu = Lu::new(n, sizes[0] / n, meter)?;
+            let mut lu = if kind == Decomposition::Solve { lu } else { lu.for_upper() };
             Box::new(move |[a, b], [x, ..]| lu.solve(a, b, x))
         }
         Decomposition::Determinant => {
@@ -56,8 +57,8 @@ fn solver(
             let mut svd = Svd::new(m, n, Vectors::No, meter)?;
             Box::new(move |[a, _], [s, ..]| svd.factor(a, &mut [], s, &mut []))
         }
-        Decomposition::Eigh => {
-            let mut eigh = Eigh::new(n, meter)?;
+        Decomposition::Eigh | Decomposition::EighValues => {
+            let mut eigh = Eigh::new(n, kind == Decomposition::Eigh, meter)?;
             Box::new(move |[a, _], [values, vectors, _]| eigh.factor(a, values, vectors))
         }
     })

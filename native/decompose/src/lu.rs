@@ -16,6 +16,8 @@ const SOLVED_AT_ONCE: usize = 512;
 
 pub struct Lu {
     n: usize,
+    /// Whether each matrix is upper triangular, and so is its own factor.
+    is_upper: bool,
     factors: Dense,
     solution: Dense,
     /// The row of the matrix that each row of the factors is, and the reverse.
@@ -30,12 +32,19 @@ impl Lu {
     pub fn new(n: usize, columns: usize, meter: Meter) -> Option<Self> {
         Some(Self {
             n,
+            is_upper: false,
             factors: Dense::new(n, n, meter)?,
             solution: Dense::new(n, columns.min(SOLVED_AT_ONCE), meter)?,
             order: [vector(n, meter)?, vector(n, meter)?],
             powers: [vector(n, meter)?, vector(n, meter)?],
             scratch: scratch(lu_in_place_scratch::<usize, f64>(n, n, Par::Seq, default()), meter)?,
         })
+    }
+
+    /// For matrices with zeros below the diagonal.
+    pub fn for_upper(mut self) -> Self {
+        self.order[0].iter_mut().enumerate().for_each(|(i, row)| *row = i);
+        Self { is_upper: true, ..self }
     }
 
     /// Returns how many rows were swapped, unless a pivot is zero.
@@ -51,11 +60,15 @@ impl Lu {
             column.iter_mut().for_each(|value| *value = scale(*value, -*power));
         }
         let stack = MemStack::new(&mut self.scratch);
-        let (info, _) =
-            lu_in_place(factors.view_mut(), forward, backward, Par::Seq, stack, default());
+        let mut swaps = 0;
+        if !self.is_upper {
+            let (info, _) =
+                lu_in_place(factors.view_mut(), forward, backward, Par::Seq, stack, default());
+            swaps = info.transposition_count;
+        }
         // faer divides by a zero pivot, so those after it are NaN.
         let lu = factors.view();
-        (0..*n).all(|i| lu[(i, i)].is_normal()).then_some(info.transposition_count)
+        (0..*n).all(|i| lu[(i, i)].is_normal()).then_some(swaps)
     }
 
     pub fn solve(&mut self, a: &[f64], b: &[f64], x: &mut [f64]) -> Option<()> {
@@ -67,7 +80,9 @@ impl Lu {
             self.solution.fill_first(count, side);
             let (lu, mut solution) = (self.factors.view(), self.solution.view_mut());
             let mut solution = solution.rb_mut().subcols_mut(0, count);
-            solve_unit_lower_triangular_in_place(lu, solution.rb_mut(), Par::Seq);
+            if !self.is_upper {
+                solve_unit_lower_triangular_in_place(lu, solution.rb_mut(), Par::Seq);
+            }
             solve_upper_triangular_in_place(lu, solution.rb_mut(), Par::Seq);
             for (i, row) in x.chunks_mut(width).enumerate() {
                 store(solution.rb().subrows(i, 1), -columns[i], &mut row[start..start + count]);

@@ -49,17 +49,18 @@ pub struct Eigh {
 }
 
 impl Eigh {
-    pub fn new(n: usize, meter: Meter) -> Option<Self> {
-        let needs =
-            self_adjoint_evd_scratch::<f64>(n, ComputeEigenvectors::Yes, Par::Seq, default());
+    pub fn new(n: usize, has_vectors: bool, meter: Meter) -> Option<Self> {
+        let wanted = if has_vectors { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
+        let needs = self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, default());
         Some(Self {
             matrix: Dense::new(n, n, meter)?,
             values: Dense::new(n, 1, meter)?,
-            vectors: Dense::new(n, n, meter)?,
+            vectors: Dense::new(n, if has_vectors { n } else { 0 }, meter)?,
             scratch: scratch(needs, meter)?,
         })
     }
 
+    /// `vectors` is empty if none are wanted.
     pub fn factor(&mut self, a: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Option<()> {
         let n = values.len();
         let power = even_exponent((0..n).flat_map(|i| &a[i * n..][..=i]).copied());
@@ -67,7 +68,8 @@ impl Eigh {
         self.vectors.fill(|_, _| 0.0);
         let (s, u) = (self.values.view_mut().col_mut(0).as_diagonal_mut(), self.vectors.view_mut());
         let stack = MemStack::new(&mut self.scratch);
-        self_adjoint_evd(self.matrix.view(), s, Some(u), Par::Seq, stack, default()).ok()?;
+        let u = (!vectors.is_empty()).then_some(u);
+        self_adjoint_evd(self.matrix.view(), s, u, Par::Seq, stack, default()).ok()?;
         store(self.values.view(), power, values);
         store(self.vectors.view(), 0, vectors);
         Some(())

@@ -15,7 +15,7 @@ class Input:
 
     shape: tuple[int, ...]
     dtype: str = "float32"
-    # normal, uniform (within `bounds`), sorted, definite (a matrix), boxes, or ones.
+    # normal, gappy (with NaNs), uniform (within `bounds`), sorted, definite (a matrix), boxes, ones.
     fill: str = "normal"
     bounds: tuple[float, float] = (0, 1)
     # plain, transposed (the last two axes), or stepped (every other element of the last axis).
@@ -33,6 +33,8 @@ class Input:
         shape = self.stored_shape()
         if self.fill == "normal":
             values = random.standard_normal(shape, dtype=np.float32)
+        elif self.fill == "gappy":
+            values = np.where(random.random(shape) < 0.05, np.nan, random.normal(1, 1, shape))
         elif self.fill == "ones":
             values = np.ones(shape)
         elif self.fill in ("definite", "boxes"):

@@ -6,6 +6,7 @@ from model_cache import MINILM, RESNET
 
 from .cases import Case, Input, Row
 from .half_rows import HALF_ROWS
+from .statistics_rows import STATISTICS_ROW
 
 Shape = tuple[int, ...]
 
@@ -177,6 +178,7 @@ ROWS = (
     Row("attention", "attention", 0.95, tuple(attentions())),
     Row("update", "rows, one by one, in place", 0.95, tuple(updates())),
     *HALF_ROWS,
+    STATISTICS_ROW,
 )
 MEAN_TARGET = 1.4
 TWO_THREADS_TARGET = 1.7

@@ -57,13 +57,14 @@ def snake(name: str) -> str:
 UNARY = """abs ceil floor round trunc negative positive sign square bitwiseInvert acos asin asinh
     atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p log2 log10 sqrt reciprocal isfinite
     isinf isnan signbit logicalNot nonzero uniqueValues uniqueAll tril triu matrixTranspose flip
-    diagonal trace"""
+    diagonal trace transpose diag nanToNum cov corrcoef"""
 BINARY = """add multiply maximum minimum subtract floorDivide remainder bitwiseAnd bitwiseOr
     bitwiseXor atan2 copysign hypot logaddexp nextafter divide equal notEqual less lessEqual
     greater greaterEqual logicalAnd logicalOr logicalXor vecdot"""
-REDUCTIONS = "sum prod max min argmax argmin all any countNonzero mean var std"
+REDUCTIONS = """sum prod max min argmax argmin all any countNonzero mean var std nansum nanmean
+    nanvar nanstd nanmax nanmin"""
 ALONG_AXIS = "cumulativeSum cumulativeProd sort diff unstack"
-DECOMPOSITIONS = "inv det slogdet cholesky qr svd svdvals eigh pinv matrixRank"
+DECOMPOSITIONS = "inv det slogdet cholesky qr svd svdvals eigh eigvalsh pinv matrixRank"
 
 ENTRIES = [
     *(op(name, "m", f"np.{snake(name)}(a)") for name in UNARY.split()),
@@ -107,6 +108,9 @@ ENTRIES = [
     op("astype:float16", "m", "a.astype(np.float16)"),
     op("astype:int32", "m", "a.astype(np.int32)"),
     op("where", "cmm", "np.where(a, b, c)"),
+    op("whereNumber", "cm", "np.where(a, b, 0)"),
+    op("whereNumbers", "m", "np.where(a, 1, 0)"),
+    op("roundTo", "m", "np.round(a, 2)"),
     op("clip", "mmm", "np.clip(a, b, c)"),
     op("clipNumbers", "m", "np.clip(a, 0, 50)"),
     op("isClose", "mm", "np.isclose(a, b)", 1e-5, 1e-8),
@@ -118,6 +122,7 @@ ENTRIES = [
     op("broadcastTo", "vm", "np.broadcast_to(a, b.shape)"),
     op("broadcastArrays", "vm", "np.broadcast_arrays(a, b)"),
     op("split", "m", "np.split(a, 4, 1)", 4, 1),
+    op("splitBySize", "m", "np.split(a, range(64, len(a), 64))", 64, 0),
     op("splitAt", "m", "np.split(a, [7, 100], 1)"),
     *(op(f"concat:axis {n}", "mm", f"np.concat([a, b], axis={n})", n) for n in (0, 1)),
     *(op(f"stack:axis {n}", "mm", f"np.stack([a, b], axis={n})", n) for n in (0, 2)),
@@ -136,6 +141,11 @@ ENTRIES = [
     op("takeAlongAxis", "mj", "np.take_along_axis(a, b, 1)", 1),
     op("logSumExp", "m", "np.log(np.exp(a - a.max(1, keepdims=True)).sum(1)) + a.max(1)", 1),
     op("quantile", "m", "np.quantile(a, 0.3, 1)", 0.3, 1),
+    op("nanquantile", "m", "np.nanquantile(a, 0.3, 1)", 0.3, 1),
+    op("bincount", "v", "np.bincount(a)"),
+    op("histogram", "m", "np.histogram(a)"),
+    op("histogramByEdges", "ms", "np.histogram(a, b)"),
+    op("interp", "mss", "np.interp(a, b, c)"),
     op("argsort", "m", "np.argsort(a, stable=True)"),
     op("topK", "m", "top_k(a, 10)", 10),
     op("searchsorted", "sm", "np.searchsorted(a, b)"),
@@ -149,6 +159,8 @@ ENTRIES = [
     op("cross", "33", "np.linalg.cross(a, b)"),
     op("einsum", "mm", "np.einsum('ij,ij->i', a, b)"),
     op("solve", "dq", "np.linalg.solve(a, b)"),
+    op("solveTriangular", "dq", "np.linalg.solve(np.triu(a), b)"),
+    op("matrixPower", "q", "np.linalg.matrix_power(a, 2)", 2),
     op("lstsq", "dq", "np.linalg.lstsq(a, b)"),
     op("vectorNorm", "m", "np.linalg.vector_norm(a)"),
     op("matrixNorm", "m", "np.linalg.matrix_norm(a, ord=1)", 1),
@@ -159,6 +171,8 @@ ENTRIES = [
     op("logSoftmax", "m", "np.log(softmax(a))", 1),
     op("layerNorm", "mvv", "layer_norm(a, b, c)", 1e-5),
     op("rmsNorm", "mv", "a / np.sqrt((a * a).mean(1, keepdims=True) + 1e-5) * b", 1e-5),
+    op("groupNorm", "p", "F.group_norm(a, 8)"),
+    op("normalize", "m", "a / np.linalg.vector_norm(a, axis=1, keepdims=True)", 1),
     op("batchNorm", "mvvvv", "(a - b) * (d / np.sqrt(c + 1e-5)) + e", 1e-5),
     op("linear", "qq", "a @ b.T"),
     op("embedding", "im", "b[a]"),
@@ -177,6 +191,7 @@ ENTRIES = [
     op("adamW", "mm", "a * 0.999 - (a * 0.9 + b * 0.1) / (np.sqrt(a * 0.9 + b * b * 0.1) + 1e-8)"),
     op("conv1d", "lk", "F.conv1d(a, b)"),
     op("conv2d", "pf", "F.conv2d(a, b)"),
+    op("convTranspose2d", "pf", "F.conv_transpose2d(a, b, stride=2)"),
     op("maxPool1d", "l", "F.max_pool1d(a, 2)"),
     op("maxPool2d", "p", "F.max_pool2d(a, 2)"),
     op("avgPool1d", "l", "F.avg_pool1d(a, 2)"),

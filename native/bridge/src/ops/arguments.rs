@@ -124,6 +124,9 @@ arguments! {
     Reduction as Self, "Reduction" "member", |from| from.member();
     ResizeMode as Self, "ResizeMode" "member", |from| from.member();
     &'a [i64] as Self, "long[]" "integers", |from| from.list(LONGEST_LIST);
+    Vec<f64> as Self, "double[]" "reals", |from| {
+        Ok(from.list(LONGEST_LIST)?.iter().map(|&bits| f64::from_bits(bits as u64)).collect())
+    };
     AxisList as &'a [i64], "int[]" "integers", |from| from.list(LONGEST_LIST);
     Sizes as &'a [i64], "long[]" "shape", |from| from.list(LONGEST_LIST);
     Cuts as &'a [i64], "long[]" "integers", |from| from.list(usize::MAX);

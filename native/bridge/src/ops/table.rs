@@ -69,6 +69,7 @@ ops! {
         device: Device, dtype: DType, start: f64, stop: f64, count: i64, endpoint: bool
     ) -> Tensor;
     4 "eye" = creation::eye(device: Device, dtype: DType, shape: Shape, offset: i64) -> Tensor;
+    123 "diag" = creation::diag(x: &Tensor, offset: i64) -> Tensor;
     5 "meshgrid" = creation::meshgrid(vectors: TensorArray, cartesian: bool) -> Vec<Tensor>;
     6 "tril" = creation::tril(x: &Tensor, offset: i64) -> Tensor;
     7 "triu" = creation::triu(x: &Tensor, offset: i64) -> Tensor;
@@ -91,6 +92,13 @@ ops! {
     14 "copy" = Tensor::copy(x: &Tensor) -> Tensor;
     15 "astype" = elementwise::astype(x: &Tensor, dtype: DType) -> Tensor;
     16 "where" = elementwise::select(condition: &Tensor, yes: &Tensor, no: &Tensor) -> Tensor;
+    124 "whereNumber" = elementwise::select_number(
+        condition: &Tensor, values: &Tensor, number: Scalar, number_first: bool
+    ) -> Tensor;
+    125 "whereNumbers" = elementwise::select_numbers(
+        condition: &Tensor, yes: Scalar, no: Scalar
+    ) -> Tensor;
+    126 "roundTo" = elementwise::round(x: &Tensor, decimals: i64) -> Tensor;
     17 "clip" = elementwise::clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Tensor;
     18 "clipNumbers" = elementwise::clip_numbers(x: &Tensor, min: Scalar, max: Scalar) -> Tensor;
     19 "isClose" = elementwise::is_close(
@@ -100,6 +108,7 @@ ops! {
     20 "reshape" = views::reshape(x: &Tensor, sizes: Sizes) -> Tensor;
     21 "permuteDims" = views::permute_dims(x: &Tensor, order: AxisList) -> Tensor;
     22 "matrixTranspose" = views::matrix_transpose(x: &Tensor) -> Tensor;
+    127 "transpose" = views::transpose(x: &Tensor) -> Tensor;
     23 "moveaxis" = views::moveaxis(x: &Tensor, source: AxisList, destination: AxisList) -> Tensor;
     24 "expandDims" = views::expand_dims(x: &Tensor, axes: AxisList) -> Tensor;
     25 "squeeze" = views::squeeze(x: &Tensor, axes: Axes) -> Tensor;
@@ -109,6 +118,7 @@ ops! {
     29 "diagonal" = views::diagonal(x: &Tensor, offset: i64) -> Tensor;
     30 "unstack" = views::unstack(x: &Tensor, axis: i64) -> Vec<Tensor>;
     31 "split" = views::split(x: &Tensor, count: i64, axis: i64) -> Vec<Tensor>;
+    128 "splitBySize" = views::split_by_size(x: &Tensor, size: i64, axis: i64) -> Vec<Tensor>;
     32 "splitAt" = views::split_at(x: &Tensor, cuts: Cuts, axis: i64) -> Vec<Tensor>;
 
     33 "concat" = assembly::concat(parts: &[Tensor], axis: i64) -> Tensor;
@@ -147,8 +157,34 @@ ops! {
     58 "var" = statistics::var(x: &Tensor, axes: Axes, correction: f64) -> Tensor;
     59 "std" = statistics::std(x: &Tensor, axes: Axes, correction: f64) -> Tensor;
     60 "logSumExp" = statistics::log_sum_exp(x: &Tensor, axes: Axes) -> Tensor;
-    61 "quantile" = statistics::quantile(x: &Tensor, q: f64, axes: Axes) -> Tensor;
+    61 "quantile" = quantiles::quantile(x: &Tensor, q: Vec<f64>, stacked: bool, axes: Axes) -> Tensor;
     62 "diff" = statistics::diff(x: &Tensor, axis: i64, order: i64) -> Tensor;
+    129 "cov" = statistics::cov(x: &Tensor, correction: f64) -> Tensor;
+    130 "corrcoef" = statistics::corrcoef(x: &Tensor) -> Tensor;
+
+    131 "nansum" = missing::sum(x: &Tensor, axes: Axes) -> Tensor;
+    132 "nanmean" = missing::mean(x: &Tensor, axes: Axes) -> Tensor;
+    133 "nanvar" = missing::var(x: &Tensor, axes: Axes, correction: f64) -> Tensor;
+    134 "nanstd" = missing::std(x: &Tensor, axes: Axes, correction: f64) -> Tensor;
+    135 "nanmax" = missing::max(x: &Tensor, axes: Axes) -> Tensor;
+    136 "nanmin" = missing::min(x: &Tensor, axes: Axes) -> Tensor;
+    137 "nanquantile" = quantiles::nan_quantile(
+        x: &Tensor, q: Vec<f64>, stacked: bool, axes: Axes
+    ) -> Tensor;
+    138 "nanToNum" = missing::nan_to_num(
+        x: &Tensor, nan: f64, high: Option<f64>, low: Option<f64>
+    ) -> Tensor;
+
+    139 "bincount" = bins::bincount(
+        x: &Tensor, weights: Option<&Tensor>, least_length: i64
+    ) -> Tensor;
+    140 "histogram" = bins::histogram(
+        x: &Tensor, count: i64, low: Option<f64>, high: Option<f64>
+    ) -> [Tensor; 2];
+    141 "histogramByEdges" = bins::histogram_by_edges(x: &Tensor, edges: &Tensor) -> [Tensor; 2];
+    142 "interp" = bins::interp(
+        x: &Tensor, knots: &Tensor, heights: &Tensor, left: Option<f64>, right: Option<f64>
+    ) -> Tensor;
 
     63 "sort" = sorting::sort(x: &Tensor, axis: i64, descending: bool) -> Tensor;
     64 "argsort" = sorting::argsort(x: &Tensor, axis: i64, descending: bool) -> Tensor;
@@ -172,6 +208,8 @@ ops! {
     76 "einsum" = einsum::einsum(equation: String, tensors: TensorArray) -> Tensor;
 
     77 "solve" = linalg::solve(a: &Tensor, b: &Tensor) -> Tensor;
+    143 "solveTriangular" = linalg::solve_triangular(a: &Tensor, b: &Tensor, lower: bool) -> Tensor;
+    144 "matrixPower" = linalg::matrix_power(a: &Tensor, power: i64) -> Tensor;
     78 "inv" = linalg::inv(a: &Tensor) -> Tensor;
     79 "det" = linalg::det(a: &Tensor) -> Tensor;
     80 "slogdet" = linalg::slogdet(a: &Tensor) -> [Tensor; 2];
@@ -180,9 +218,12 @@ ops! {
     83 "svd" = linalg::svd(a: &Tensor, full: bool) -> [Tensor; 3];
     84 "svdvals" = linalg::svdvals(a: &Tensor) -> Tensor;
     85 "eigh" = linalg::eigh(a: &Tensor) -> [Tensor; 2];
+    145 "eigvalsh" = linalg::eigvalsh(a: &Tensor) -> Tensor;
     86 "lstsq" = linalg::lstsq(a: &Tensor, b: &Tensor, tolerance: Option<f64>) -> Tensor;
-    87 "pinv" = linalg::pinv(a: &Tensor, tolerance: Option<f64>) -> Tensor;
-    88 "matrixRank" = linalg::matrix_rank(a: &Tensor, tolerance: Option<f64>) -> Tensor;
+    87 "pinv" = linalg::pinv(a: &Tensor, tolerance: Option<f64>, each: Option<&Tensor>) -> Tensor;
+    88 "matrixRank" = linalg::matrix_rank(
+        a: &Tensor, tolerance: Option<f64>, each: Option<&Tensor>
+    ) -> Tensor;
     89 "trace" = norms::trace(x: &Tensor, offset: i64) -> Tensor;
     90 "vectorNorm" = norms::vector_norm(x: &Tensor, axes: Axes, order: f64) -> Tensor;
     91 "matrixNorm" = norms::matrix_norm(x: &Tensor, order: f64) -> Tensor;
@@ -195,6 +236,10 @@ ops! {
         x: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>, epsilon: f64
     ) -> Tensor;
     97 "rmsNorm" = nn::rms_norm(x: &Tensor, weight: Option<&Tensor>, epsilon: f64) -> Tensor;
+    146 "groupNorm" = nn::group_norm(
+        x: &Tensor, groups: i64, weight: Option<&Tensor>, bias: Option<&Tensor>, epsilon: f64
+    ) -> Tensor;
+    147 "normalize" = nn::normalize(x: &Tensor, axis: i64, order: f64, epsilon: f64) -> Tensor;
     98 "batchNorm" = nn::batch_norm(
         x: &Tensor, mean: &Tensor, variance: &Tensor, weight: Option<&Tensor>,
         bias: Option<&Tensor>, epsilon: f64
@@ -215,6 +260,10 @@ ops! {
     104 "conv2d" = windows::conv2d(
         x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],
         dilation: &[i64], groups: i64
+    ) -> Tensor;
+    148 "convTranspose2d" = windows::conv_transpose2d(
+        x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],
+        dilation: &[i64], groups: i64, output_padding: &[i64]
     ) -> Tensor;
     105 "maxPool1d" = windows::max_pool1d(
         x: &Tensor, size: &[i64], stride: &[i64], padding: &[i64], ceil: bool

@@ -94,6 +94,12 @@ pub fn reduce(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<
         (Prod, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
             totals(loops!(u64, Some(1), u64::wrapping_mul), axes, x, out)
         }
+        (NanMax, _) => with_real!(out.dtype, T => {
+            totals(loops!(T, None, |a: T, b: T| if (a > b) | b.is_nan() { a } else { b }), axes, x, out)
+        }),
+        (NanMin, _) => with_real!(out.dtype, T => {
+            totals(loops!(T, None, |a: T, b: T| if (a < b) | b.is_nan() { a } else { b }), axes, x, out)
+        }),
         (Max | Min | ArgMax | ArgMin, Kind::Float) => {
             with_real!(x.dtype().widened(), T => extremes::<T>(op, axes, x, out))
         }
@@ -112,7 +118,9 @@ fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) 
         ReduceOp::Min => totals(min, axes, x, out),
         ReduceOp::ArgMax => positions::positions::<T, true>(max, x, out),
         ReduceOp::ArgMin => positions::positions::<T, false>(min, x, out),
-        ReduceOp::Sum | ReduceOp::Prod => unreachable!("{op:?} is no extreme"),
+        ReduceOp::Sum | ReduceOp::Prod | ReduceOp::NanMax | ReduceOp::NanMin => {
+            unreachable!("{op:?} has loops of its own")
+        }
     }
 }
 

@@ -15,7 +15,7 @@ mod window;
 mod wmma;
 
 use smallvec::SmallVec;
-use tenon_backend::kernel::Backward;
+use tenon_backend::kernel::{Backward, ReduceOp};
 use tenon_backend::{Array, DType, Kernel, Layout, Output, Result};
 
 use crate::argument::MAX_AXES;
@@ -33,6 +33,7 @@ pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) 
         Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
         Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Binary(_) | Where => true,
         Scan { .. } | Softmax(_) | Norm { .. } | Nonzero | Conv2d { .. } | Pool2d { .. } => true,
+        Reduce { op: ReduceOp::NanMax | ReduceOp::NanMin, .. } => false,
         Reduce { .. } | Matmul | Gather { .. } | Rotary { .. } => fits(),
         Sort { .. } | ArgSort { .. } | Scatter { .. } => fits() && proved(&Queue::can_sort),
         Attention(_) => {

@@ -84,6 +84,7 @@ impl Queue {
             ReduceOp::Min => "min",
             ReduceOp::ArgMax => return self.find(true, &x, None, out),
             ReduceOp::ArgMin => return self.find(false, &x, None, out),
+            ReduceOp::NanMax | ReduceOp::NanMin => unreachable!("{op:?} is not supported"),
         };
         let pass = Pass::over(&x);
         if pass.chunks == 1 && axes == 1 {

@@ -76,6 +76,18 @@ pub fn eye(device: Device, dtype: DType, shape: Shape, offset: i64) -> Result<Te
     zeros.update(diagonal, ones)
 }
 
+/// The square matrix that has a vector on one diagonal, or that diagonal of a matrix.
+pub fn diag(x: &Tensor, offset: i64) -> Result<Tensor> {
+    if x.rank() == 2 {
+        return views::diagonal(x, offset);
+    }
+    ensure!(x.rank() == 1, "needs a vector or a matrix; for a batch, use Linalg.diagonal");
+    let side = x.len().saturating_add(offset.unsigned_abs() as usize);
+    let zeros = Tensor::zeros(x.backend(), x.dtype(), &[side, side])?;
+    let diagonal = views::diagonal(&zeros, offset)?;
+    zeros.update(diagonal, x.clone())
+}
+
 /// `cartesian` swaps the first two axes, as NumPy's `indexing="xy"` does.
 pub fn meshgrid(vectors: &[Tensor], cartesian: bool) -> Result<Vec<Tensor>> {
     ensure!(vectors.iter().all(|vector| vector.rank() == 1), "each tensor must have one axis");

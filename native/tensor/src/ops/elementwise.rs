@@ -89,6 +89,62 @@ pub fn select(condition: &Tensor, yes: &Tensor, no: &Tensor) -> Result<Tensor> {
     condition.broadcast(&shape)?.select(&*yes.broadcast(&shape)?, &*no.broadcast(&shape)?)
 }
 
+/// As [`select`], with a number for the true elements if `number_first`, and else for the false.
+pub fn select_number(
+    condition: &Tensor,
+    values: &Tensor,
+    number: Scalar,
+    number_first: bool,
+) -> Result<Tensor> {
+    let number = Tensor::scalar(values.backend(), number.dtype_beside(values.dtype()), number)?;
+    let [yes, no] = if number_first { [&number, values] } else { [values, &number] };
+    select(condition, yes, no)
+}
+
+/// Integers give `int64`, and floats `float64`.
+pub fn select_numbers(condition: &Tensor, yes: Scalar, no: Scalar) -> Result<Tensor> {
+    let yes = Tensor::scalar(condition.backend(), yes.dtype_beside(DType::I64), yes)?;
+    select_number(condition, &yes, no, false)
+}
+
+/// To so many places after the point, or before it if that is negative, with ties to even.
+pub fn round(x: &Tensor, decimals: i64) -> Result<Tensor> {
+    use BinaryOp::*;
+    if decimals == 0 || decimals > 0 && !x.dtype().is_float() {
+        return x.unary(UnaryOp::Round);
+    } else if !x.dtype().is_float() {
+        return round_integers(x, decimals.unsigned_abs());
+    }
+    // Parsing gives the nearest float on every system, as `powi` doesn't.
+    let power = format!("1e{}", decimals.unsigned_abs()).parse().expect("it is a number");
+    let (wide, [there, back]) =
+        (x.working_float()?, if decimals > 0 { [Multiply, Divide] } else { [Divide, Multiply] });
+    let whole = wide.binary_float(there, power)?.unary(UnaryOp::Round)?;
+    let rounded = whole.binary_float(back, power)?;
+    // What overflows when scaled up has no such places; and zero stays, whatever the power.
+    let mended = match decimals > 0 {
+        true => select(&whole.unary(UnaryOp::IsFinite)?, &rounded, wide.detached())?,
+        false => select(&whole.binary_float(Equal, 0.0)?, &whole, &rounded)?,
+    };
+    mended.into_dtype(x.dtype())
+}
+
+fn round_integers(x: &Tensor, places: u64) -> Result<Tensor> {
+    use BinaryOp::*;
+    ensure!(x.dtype() != DType::Bool, "not defined for bool");
+    let wide = x.cast(x.dtype().accumulator())?;
+    if places > 18 + u64::from(wide.dtype() == DType::U64) {
+        return Tensor::zeros(x.backend(), x.dtype(), x.shape());
+    }
+    let half =
+        Tensor::scalar(x.backend(), wide.dtype(), Scalar::Int(5 * 10i64.pow(places as u32 - 1)))?;
+    let unit = half.binary(Add, &half)?;
+    let (units, rest) = (wide.binary(FloorDivide, &unit)?, wide.binary(Remainder, &unit)?);
+    // An odd number of units tips a tie upward.
+    let is_up = rest.binary(Add, &units.binary_int(BitwiseAnd, 1)?)?.binary(Greater, &half)?;
+    units.binary(Add, &is_up)?.binary(Multiply, &unit)?.into_dtype(x.dtype())
+}
+
 pub fn clip(x: &Tensor, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {
     let raised = min.map_or(Ok(x.clone()), |min| bounded(x, BinaryOp::Maximum, min))?;
     max.map_or(Ok(raised.clone()), |max| bounded(&raised, BinaryOp::Minimum, max))

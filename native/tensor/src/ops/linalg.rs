@@ -2,17 +2,16 @@
 
 use super::axes::{Axes, broadcast_shapes, joined};
 use super::products::matmul;
-use super::views::{matrix_shape, matrix_transpose};
+use super::views::{flip, matrix_shape, matrix_transpose};
 use super::{creation, gather, reduce};
 use crate::kernel::{BinaryOp, Decomposition, UnaryOp};
 use crate::tensor::step::Step;
 use crate::tensor::trace::record;
-use crate::{Bool, DType, Result, Scalar, Shape, Tensor, ensure, invalid};
+use crate::{DType, Result, Scalar, Shape, Tensor, ensure, invalid};
 
 /// As `float64`. No decomposition of a NaN or an infinity means anything, and some never end.
 fn finite(x: &Tensor) -> Result<Tensor> {
-    let all_finite = reduce::all(&x.unary(UnaryOp::IsFinite)?, Axes::ALL)?.item::<Bool>()?;
-    ensure!(all_finite.0 != 0, "the input holds a NaN or an infinity");
+    ensure!(reduce::holds(&x.unary(UnaryOp::IsFinite)?)?, "the input holds a NaN or an infinity");
     x.clone().into_dtype(DType::F64)
 }
 
@@ -56,13 +55,14 @@ fn failure(kind: Decomposition, position: i64, batch: &[usize]) -> crate::Error 
         _ => format!("matrix {position} of the batch"),
     };
     match kind {
-        Decomposition::Solve => invalid!("{which} is singular"),
+        Decomposition::Solve | Decomposition::SolveUpper => invalid!("{which} is singular"),
         Decomposition::Cholesky => invalid!("{which} is not positive definite"),
         Decomposition::Determinant
         | Decomposition::Qr
         | Decomposition::Svd
         | Decomposition::SingularValues
-        | Decomposition::Eigh => invalid!("the decomposition of {which} did not converge"),
+        | Decomposition::Eigh
+        | Decomposition::EighValues => invalid!("the decomposition of {which} did not converge"),
     }
 }
 
@@ -89,6 +89,23 @@ fn with_right_side(
 }
 
 pub fn solve(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    solve_by(Decomposition::Solve, a, b)
+}
+
+/// Reads only that triangle of `a`.
+pub fn solve_triangular(a: &Tensor, b: &Tensor, lower: bool) -> Result<Tensor> {
+    square_shape(a)?;
+    if !lower {
+        return solve_by(Decomposition::SolveUpper, &creation::triu(a, 0)?, b);
+    }
+    // With the equations and the unknowns in reverse order, it is upper triangular.
+    let rows = Axes::one(if b.rank() == 1 { -1 } else { -2 });
+    ensure!(b.rank() > 0, "the right side needs at least one axis");
+    let x = solve_triangular(&flip(a, Axes::of([-2, -1]))?, &flip(b, rows.clone())?, false)?;
+    flip(&x, rows)?.copy()
+}
+
+fn solve_by(kind: Decomposition, a: &Tensor, b: &Tensor) -> Result<Tensor> {
     let (a_batch, n) = square_shape(a)?;
     with_right_side(a, b, |b| {
         let (b_batch, _, columns) = matrix_shape(b)?;
@@ -112,7 +129,7 @@ pub fn solve(a: &Tensor, b: &Tensor) -> Result<Tensor> {
         };
         let a = a.reshape(&joined(systems, &[n, n]))?;
         let b = turned.reshape(&joined(systems, &[n, width]))?;
-        let [x] = decompose(Decomposition::Solve, &[&a, &b], [&[n, width]])?;
+        let [x] = decompose(kind, &[&a, &b], [&[n, width]])?;
         let mut back: Shape = (0..rank + 2).collect();
         back.sort_by_key(|&place| order[place]);
         Ok(x.reshape(turned.shape())?.permute(&back).contiguous()?.into_owned())
@@ -122,6 +139,27 @@ pub fn solve(a: &Tensor, b: &Tensor) -> Result<Tensor> {
 pub fn inv(a: &Tensor) -> Result<Tensor> {
     let shape = Shape::from_elem(square_shape(a)?.1, 2);
     solve(a, &creation::eye(a.backend(), a.dtype(), shape, 0)?)
+}
+
+/// By repeated squaring. A negative power is one of the inverse.
+pub fn matrix_power(a: &Tensor, power: i64) -> Result<Tensor> {
+    let n = square_shape(a)?.1;
+    if power == 0 {
+        let identity = creation::eye(a.backend(), a.dtype(), Shape::from_elem(n, 2), 0)?;
+        return Ok(identity.broadcast(a.shape())?.into_owned());
+    }
+    let (base, dtype) = match power < 0 {
+        true => (inv(&*a.cast(DType::F64)?)?, a.dtype().or_float64()),
+        false => (a.clone().into_dtype(a.dtype().widened())?, a.dtype()),
+    };
+    let (power, mut result) = (power.unsigned_abs(), base.clone());
+    for bit in (0..power.ilog2()).rev() {
+        result = matmul(&result, &result)?;
+        if power >> bit & 1 == 1 {
+            result = matmul(&result, &base)?;
+        }
+    }
+    result.into_dtype(dtype)
 }
 
 fn determinants(a: &Tensor) -> Result<[Tensor; 3]> {
@@ -177,12 +215,32 @@ pub fn eigh(a: &Tensor) -> Result<[Tensor; 2]> {
     like(a, decompose(Decomposition::Eigh, &[&finite(a)?], [&[n], &[n, n]])?)
 }
 
-/// Which singular values of `a` exceed `tolerance` times the greatest.
-fn significant(a: &Tensor, values: &Tensor, tolerance: f64) -> Result<Tensor> {
-    ensure!(tolerance >= 0.0, "the tolerance {tolerance} is negative");
+pub fn eigvalsh(a: &Tensor) -> Result<Tensor> {
+    let n = square_shape(a)?.1;
+    like(a, decompose(Decomposition::EighValues, &[&finite(a)?], [&[n]])?).map(|[values]| values)
+}
+
+/// A tolerance for each matrix of `a`, in `float64`: those of `each`, or else `number`.
+fn tolerances(a: &Tensor, each: Option<&Tensor>, number: f64) -> Result<Tensor> {
+    let Some(each) = each else {
+        ensure!(number >= 0.0, "the tolerance {number} is negative");
+        return Tensor::scalar(a.backend(), DType::F64, Scalar::Float(number));
+    };
+    let (batch, each) = (matrix_shape(a)?.0, each.detached().cast(DType::F64)?);
+    ensure!(
+        broadcast_shapes(batch, each.shape()).is_ok_and(|both| both[..] == *batch),
+        "the tolerances must broadcast to the batch {batch:?}"
+    );
+    let are_valid = reduce::holds(&each.binary_float(BinaryOp::GreaterEqual, 0.0)?)?;
+    ensure!(are_valid, "a tolerance is negative, or NaN");
+    each.with_new_axis(each.rank())
+}
+
+/// Which singular values of `a` exceed its tolerance times the greatest.
+fn significant(a: &Tensor, values: &Tensor, tolerances: &Tensor) -> Result<Tensor> {
     let (batch, m, n) = matrix_shape(a)?;
     let greatest = values.narrow(batch.len(), 0, m.min(n).min(1));
-    values.binary(BinaryOp::Greater, &greatest.binary_float(BinaryOp::Multiply, tolerance)?)
+    values.binary(BinaryOp::Greater, &greatest.binary(BinaryOp::Multiply, tolerances)?)
 }
 
 fn longer_side(a: &Tensor) -> Result<f64> {
@@ -190,22 +248,22 @@ fn longer_side(a: &Tensor) -> Result<f64> {
 }
 
 /// `v / s` and the transpose of `u`: their product is the pseudo-inverse.
-fn inverse_factors(a: &Tensor, tolerance: f64) -> Result<[Tensor; 2]> {
+fn inverse_factors(a: &Tensor, tolerances: &Tensor) -> Result<[Tensor; 2]> {
     let [u, s, vh] = wide_svd(a, false)?;
-    let divisors = s.or_number(&significant(a, &s, tolerance)?, f64::INFINITY)?;
+    let divisors = s.or_number(&significant(a, &s, tolerances)?, f64::INFINITY)?;
     let scaled = vh.binary(BinaryOp::Divide, &divisors.with_new_axis(s.rank())?)?;
     Ok([matrix_transpose(&scaled)?, matrix_transpose(&u)?])
 }
 
-pub fn pinv(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
+pub fn pinv(a: &Tensor, tolerance: Option<f64>, each: Option<&Tensor>) -> Result<Tensor> {
     if a.is_traced() {
         let wide = a.cast(DType::F64)?;
-        return record(Step::PseudoInverse, &[&wide], |a| pinv(a[0], tolerance))?
+        return record(Step::PseudoInverse, &[&wide], |a| pinv(a[0], tolerance, each))?
             .into_dtype(a.dtype());
     }
     // NumPy's default, unless rounding in a matrix of this size can pass it.
     let default = matrix_shape(a).map(|(_, m, n)| (m.min(n) as f64 * f64::EPSILON).max(1e-15))?;
-    let [left, right] = inverse_factors(a, tolerance.unwrap_or(default))?;
+    let [left, right] = inverse_factors(a, &tolerances(a, each, tolerance.unwrap_or(default))?)?;
     matmul(&left, &right)?.into_dtype(a.dtype().or_float64())
 }
 
@@ -213,18 +271,18 @@ pub fn pinv(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
 pub fn lstsq(a: &Tensor, b: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
     with_right_side(a, b, |b| {
         let tolerance = tolerance.unwrap_or(longer_side(a)? * f64::EPSILON);
-        let [left, right] = inverse_factors(a.detached(), tolerance)?;
+        let [left, right] = inverse_factors(a.detached(), &tolerances(a, None, tolerance)?)?;
         let x = matmul(&left, &matmul(&right, b)?)?;
         if !a.is_traced() {
             return Ok(x);
         }
-        x.with_gradient_of(&matmul(&pinv(&*a.cast(DType::F64)?, Some(tolerance))?, b)?)
+        x.with_gradient_of(&matmul(&pinv(&*a.cast(DType::F64)?, Some(tolerance), None)?, b)?)
     })
 }
 
-pub fn matrix_rank(a: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
+pub fn matrix_rank(a: &Tensor, tolerance: Option<f64>, each: Option<&Tensor>) -> Result<Tensor> {
     let [values] = wide_svdvals(a.detached())?;
     let epsilon = if a.dtype().computes_in_f32() { f32::EPSILON.into() } else { f64::EPSILON };
-    let tolerance = tolerance.unwrap_or(longer_side(a)? * epsilon);
-    reduce::sum(&significant(a, &values, tolerance)?, Axes::one(-1))
+    let tolerances = tolerances(a, each, tolerance.unwrap_or(longer_side(a)? * epsilon))?;
+    reduce::sum(&significant(a, &values, &tolerances)?, Axes::one(-1))
 }

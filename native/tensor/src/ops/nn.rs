@@ -1,9 +1,9 @@
 //! Layers of neural networks, as PyTorch defines them. Half types are computed in `float32`.
 
-use super::axes::resized;
-use super::gather;
+use super::axes::{Axes, resized};
 use super::products::matmul_bias;
 use super::views::matrix_transpose;
+use super::{elementwise, gather, norms};
 use crate::kernel::BinaryOp::{Add, Divide, Multiply, Subtract};
 use crate::kernel::{Softmax, UnaryOp};
 use crate::{DType, Result, Scalar, Shape, Tensor, ensure};
@@ -20,16 +20,16 @@ pub(crate) fn check_vector(parameter: Option<&Tensor>, size: usize, what: &str) 
     Ok(())
 }
 
-fn normalize(x: &Tensor, axis: i64, kind: Softmax) -> Result<Tensor> {
+fn shares(x: &Tensor, axis: i64, kind: Softmax) -> Result<Tensor> {
     x.working_float()?.along(axis, |x| x.softmax(kind))?.into_dtype(x.dtype().or_float64())
 }
 
 pub fn softmax(x: &Tensor, axis: i64) -> Result<Tensor> {
-    normalize(x, axis, Softmax::Plain)
+    shares(x, axis, Softmax::Plain)
 }
 
 pub fn log_softmax(x: &Tensor, axis: i64) -> Result<Tensor> {
-    normalize(x, axis, Softmax::Log)
+    shares(x, axis, Softmax::Log)
 }
 
 /// Over the last axis, or over as many as the weight or the bias has.
@@ -69,6 +69,43 @@ pub fn layer_norm(
 
 pub fn rms_norm(x: &Tensor, weight: Option<&Tensor>, epsilon: f64) -> Result<Tensor> {
     norm(x, [weight, None], epsilon, false)
+}
+
+/// Over each of so many groups of the channels on axis 1, with all later axes.
+pub fn group_norm(
+    x: &Tensor,
+    groups: i64,
+    weight: Option<&Tensor>,
+    bias: Option<&Tensor>,
+    epsilon: f64,
+) -> Result<Tensor> {
+    ensure!(x.rank() >= 2, "the input needs a batch axis and a channel axis");
+    let (channels, dtype) = (x.shape()[1], layer_dtype(x, &[weight, bias]));
+    ensure!(
+        groups > 0 && channels.is_multiple_of(groups as usize),
+        "{channels} channels don't divide into {groups} groups"
+    );
+    let size = x.shape()[1..].iter().product::<usize>() / groups as usize;
+    let grouped = x.cast(dtype.widened())?.reshape(&[x.shape()[0], groups as usize, size])?;
+    let mut y = norm(&grouped, [None, None], epsilon, true)?.reshape(x.shape())?;
+    let upright = resized(&Shape::from_elem(1, x.rank() - 1), 0, channels);
+    for (parameter, what, op) in [(weight, "weight", Multiply), (bias, "bias", Add)] {
+        check_vector(parameter, channels, what)?;
+        if let Some(parameter) = parameter {
+            y = y.binary(op, &parameter.cast(y.dtype())?.reshape(&upright)?)?;
+        }
+    }
+    y.into_dtype(dtype)
+}
+
+/// Divides by the norm along an axis, or by `epsilon` where that is more.
+pub fn normalize(x: &Tensor, axis: i64, order: f64, epsilon: f64) -> Result<Tensor> {
+    ensure!(epsilon >= 0.0, "epsilon must not be negative, but is {epsilon}");
+    let wide = x.working_float()?;
+    let floor = Tensor::scalar(x.backend(), wide.dtype(), Scalar::Float(epsilon))?;
+    let norms = norms::vector_norm(&wide, Axes::one(axis).kept(), order)?;
+    let divisors = elementwise::clip(&norms, Some(&floor), None)?;
+    wide.binary(Divide, &divisors)?.into_dtype(x.dtype().or_float64())
 }
 
 /// With stored statistics, for the channels on axis 1.

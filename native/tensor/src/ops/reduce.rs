@@ -39,7 +39,7 @@ pub fn prod(x: &Tensor, axes: Axes) -> Result<Tensor> {
     if x.dtype().is_float() && !x.is_empty() {
         // A part may overflow or underflow where the running product never does, as in 2, 0.5, 2, ..
         let in_range = product.unary(UnaryOp::IsFinite)?.binary(BinaryOp::LogicalAnd, &product)?;
-        if all(&in_range, Axes::ALL)?.item::<u8>()? == 0 {
+        if !holds(&in_range)? {
             let running =
                 cumulative_prod(&merged_last(&*x.cast(product.dtype())?, &axes)?, -1, false)?;
             let last = running.narrow(running.rank() - 1, axes.count(x.shape())? - 1, 1);
@@ -49,16 +49,25 @@ pub fn prod(x: &Tensor, axes: Axes) -> Result<Tensor> {
     product.into_dtype(total_dtype(x.dtype()))
 }
 
+pub(crate) fn extreme(x: &Tensor, axes: &Axes, op: ReduceOp) -> Result<Tensor> {
+    reduce(x, axes, op, None)?.into_dtype(x.dtype())
+}
+
 pub fn max(x: &Tensor, axes: Axes) -> Result<Tensor> {
-    reduce(x, &axes, ReduceOp::Max, None)?.into_dtype(x.dtype())
+    extreme(x, &axes, ReduceOp::Max)
 }
 
 pub fn min(x: &Tensor, axes: Axes) -> Result<Tensor> {
-    reduce(x, &axes, ReduceOp::Min, None)?.into_dtype(x.dtype())
+    extreme(x, &axes, ReduceOp::Min)
 }
 
 pub fn all(x: &Tensor, axes: Axes) -> Result<Tensor> {
     reduce(&*x.cast(DType::Bool)?, &axes, ReduceOp::Min, Some(1))
+}
+
+/// Whether all of a tensor is true. A GPU is waited for.
+pub(crate) fn holds(test: &Tensor) -> Result<bool> {
+    Ok(all(test, Axes::ALL)?.item::<u8>()? != 0)
 }
 
 pub fn any(x: &Tensor, axes: Axes) -> Result<Tensor> {

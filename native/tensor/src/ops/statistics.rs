@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::axes::{Axes, non_negative, resolve_axis};
-use super::{elementwise, reduce, sorting};
-use crate::kernel::BinaryOp::{Add, Divide, Multiply, NotEqual, Subtract};
+use super::{elementwise, products, reduce, views};
+use crate::kernel::BinaryOp::{Add, Divide, NotEqual, Subtract};
 use crate::kernel::UnaryOp;
 use crate::{DType, Result, Scalar, Tensor, ensure};
 
@@ -32,12 +32,15 @@ pub fn var(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
 }
 
 pub fn std(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    let mut variance = wide_var(x, &axes, correction)?;
+    deviation(wide_var(x, &axes, correction)?)?.into_dtype(x.dtype().or_float64())
+}
+
+pub(crate) fn deviation(mut variance: Tensor) -> Result<Tensor> {
     if variance.is_traced() {
         // The root's slope is infinite at 0, where the deviation is to have none.
         variance = variance.or_number(&variance.binary_float(NotEqual, 0.0)?, 0.0)?;
     }
-    variance.unary(UnaryOp::Sqrt)?.into_dtype(x.dtype().or_float64())
+    variance.unary(UnaryOp::Sqrt)
 }
 
 pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
@@ -52,34 +55,25 @@ pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
     total.unary(UnaryOp::Log)?.binary(Add, &peak)?.reshape(&shape)?.into_dtype(dtype)
 }
 
-/// Interpolates linearly between the two nearest values, as NumPy does by default.
-pub fn quantile(x: &Tensor, q: f64, axes: Axes) -> Result<Tensor> {
-    ensure!((0.0..=1.0).contains(&q), "the quantile must be from 0 to 1, but is {q}");
-    let count = axes.count(x.shape())?;
-    ensure!(count > 0, "an axis is empty, so there is no result");
-    let sorted = sorting::sort(&reduce::merged_last(x, &axes)?, -1, false)?;
-    let ranked = |rank: usize| -> Result<Tensor> {
-        Ok(sorted.at(sorted.rank() - 1, rank.min(count - 1))?.working_float()?.into_owned())
-    };
-    let position = q * (count - 1) as f64;
-    let (below, fraction) = (ranked(position as usize)?, position.fract());
-    let value = if fraction == 0.0 {
-        below
-    } else {
-        let above = ranked(position as usize + 1)?;
-        let gap = above.binary(Subtract, &below)?;
-        // Starting from the nearer end keeps the result between the two.
-        let (from, share) =
-            if fraction < 0.5 { (&below, fraction) } else { (&above, fraction - 1.0) };
-        let between = from.binary(Add, &gap.binary_float(Multiply, share)?)?;
-        // The gap is no number beside an infinity, and overflows between the greatest floats.
-        let weighted = below.binary_float(Multiply, 1.0 - fraction)?;
-        let weighted = weighted.binary(Add, &above.binary_float(Multiply, fraction)?)?;
-        elementwise::select(&gap.unary(UnaryOp::IsFinite)?, &between, &weighted)?
-    };
-    let greatest = ranked(count - 1)?;
-    let value = elementwise::select(&greatest.unary(UnaryOp::IsNan)?, &greatest, &value)?;
-    value.reshape(&axes.reduce(x.shape())?)?.into_dtype(x.dtype().or_float64())
+/// The covariances of rows, in `float64` as NumPy's are. One row gives a result with no axes.
+pub fn cov(x: &Tensor, correction: f64) -> Result<Tensor> {
+    ensure!(x.rank() <= 2, "needs a vector, or a matrix with a row for each variable");
+    let rows = if x.rank() == 2 { x.clone() } else { x.reshape(&[1, x.len()])? };
+    let rows = rows.into_dtype(DType::F64)?;
+    let centered = rows.binary(Subtract, &wide_mean(&rows, &Axes::one(1).kept())?)?;
+    let freedom = (rows.shape()[1] as f64 - correction).max(0.0);
+    let products = products::matmul(&centered, &views::matrix_transpose(&centered)?)?;
+    views::squeeze(&products.binary_float(Divide, freedom)?, Axes::ALL)
+}
+
+pub fn corrcoef(x: &Tensor) -> Result<Tensor> {
+    let covariances = cov(x, 1.0)?;
+    if covariances.rank() == 0 {
+        return covariances.binary(Divide, &covariances);
+    }
+    let deviations = views::diagonal(&covariances, 0)?.unary(UnaryOp::Sqrt)?;
+    let scaled = (&covariances / deviations.with_new_axis(1) / &deviations).get()?;
+    elementwise::clip_numbers(&scaled, Scalar::Float(-1.0), Scalar::Float(1.0))
 }
 
 pub fn diff(x: &Tensor, axis: i64, order: i64) -> Result<Tensor> {

@@ -49,6 +49,11 @@ pub fn matrix_transpose(x: &Tensor) -> Result<Tensor> {
     Ok(x.swap_axes(rows, rows + 1))
 }
 
+/// Reverses the order of the axes.
+pub fn transpose(x: &Tensor) -> Result<Tensor> {
+    Ok(x.permute(&(0..x.rank()).rev().collect::<Shape>()))
+}
+
 pub fn moveaxis(x: &Tensor, source: &[i64], destination: &[i64]) -> Result<Tensor> {
     ensure!(source.len() == destination.len(), "{source:?} and {destination:?} differ in length");
     let (source, destination) =
@@ -119,6 +124,14 @@ pub fn split(x: &Tensor, count: i64, axis: i64) -> Result<Vec<Tensor>> {
     let equal = count > 0 && size.is_multiple_of(count);
     ensure!(equal, "axis {axis} of size {size} doesn't split into {count} equal parts");
     parts(x, count, |part| Ok(x.narrow(axis, part * (size / count), size / count)))
+}
+
+/// Into parts of `size` positions, but for the last, which has the rest.
+pub fn split_by_size(x: &Tensor, size: i64, axis: i64) -> Result<Vec<Tensor>> {
+    ensure!(size > 0, "the size of a part must be at least 1, but is {size}");
+    let (axis, size) = (resolve_axis(axis, x.rank())?, size as usize);
+    let total = x.shape()[axis];
+    parts(x, total.div_ceil(size), |i| Ok(x.narrow(axis, i * size, size.min(total - i * size))))
 }
 
 /// Into the slices between `cuts`, which are clamped as slice bounds are.

@@ -1,10 +1,13 @@
 //! Convolution and pooling. One dimension is two with a height of 1, and the batch axis is optional.
 
+use super::assembly::{self, PadMode};
 use super::axes::joined;
 use super::nn::{check_vector, layer_dtype};
+use super::transposed::Transposed;
 use super::{gather, sorting};
-use crate::kernel::{PoolOp, Window};
-use crate::{DType, Result, Tensor, ensure};
+use crate::kernel::{BinaryOp, PoolOp, Window};
+use crate::tensor::step::Slide;
+use crate::{DType, Result, Scalar, Tensor, checked_len, ensure, invalid};
 
 /// Keeps every product of a window's numbers within a word.
 const MAX_EXTENT: i64 = 1 << 30;
@@ -82,6 +85,72 @@ fn conv(
     let size = [positions(&input, &window, 0, false)?, positions(&input, &window, 1, false)?];
     let bias = bias.map(|bias| bias.cast(dtype.widened())).transpose()?;
     like(x, dims, &input.conv2d(&weight, bias.as_deref(), window, groups, size)?)?.into_dtype(dtype)
+}
+
+/// The gradient of [`conv2d`] by its input, with the weight as `[channels, filters / groups, ..]`.
+#[expect(clippy::too_many_arguments, reason = "they are those of its row in the op table")]
+pub fn conv_transpose2d(
+    x: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    stride: &[i64],
+    padding: &[i64],
+    dilation: &[i64],
+    groups: i64,
+    output_padding: &[i64],
+) -> Result<Tensor> {
+    let &[channels, per_group, height, width] = weight.shape() else {
+        return Err(invalid!("the weight must have 4 axes"));
+    };
+    let dtype = layer_dtype(x, &[Some(weight), bias]);
+    let input = images(&*x.cast(dtype.widened())?, 2)?;
+    let found = input.shape()[1];
+    ensure!(found == channels, "the input has {found} channels, but the weight is for {channels}");
+    ensure!(channels > 0 && per_group > 0, "the weight has an empty axis");
+    ensure!(
+        groups > 0 && channels.is_multiple_of(groups as usize),
+        "{channels} channels don't divide into {groups} groups"
+    );
+    let (groups, extra) = (groups as usize, pair(output_padding, 2, 0, "output padding")?);
+    check_vector(bias, groups * per_group, "bias")?;
+    let window = Window {
+        size: pair(&[height as i64, width as i64], 2, 1, "kernel size")?,
+        stride: pair(stride, 2, 1, "stride")?,
+        padding: pair(padding, 2, 0, "padding")?,
+        dilation: pair(dilation, 2, 1, "dilation")?,
+    };
+    let side = |axis: usize| {
+        let (size, step, gap) =
+            (input.shape()[2 + axis], window.stride[axis], window.dilation[axis]);
+        ensure!(size > 0, "the input has an empty axis");
+        ensure!(
+            extra[axis] < step.max(gap),
+            "the output padding {output_padding:?} must be less than the stride or the dilation"
+        );
+        let whole = (size - 1).saturating_mul(step);
+        let whole = whole.saturating_add(gap * (window.size[axis] - 1) + 1 + extra[axis]);
+        ensure!(whole > 2 * window.padding[axis], "the padding {padding:?} leaves no output");
+        Ok(whole - 2 * window.padding[axis])
+    };
+    let image = [side(0)?, side(1)?];
+    let shape = [input.shape()[0], groups * per_group, image[0], image[1]];
+    let mut y = if checked_len(&shape)? == 0 {
+        Tensor::zeros(x.backend(), input.dtype(), &shape)?
+    } else {
+        // Output padding of a stride or more gives the window places that no input stands for.
+        let [down, across] = [0, 1].map(|axis| (extra[axis] / window.stride[axis]) as i64);
+        let widths = [0, 0, 0, 0, 0, down, 0, across];
+        let g = match down + across {
+            0 => input,
+            _ => assembly::pad(&input, &widths, PadMode::Constant, Scalar::Int(0))?,
+        };
+        let slide = Slide { window, image, positions: [g.shape()[2], g.shape()[3]] };
+        Transposed { slide: &slide, groups, weight: &*weight.cast(g.dtype())?, g: &g }.of_input()?
+    };
+    if let Some(bias) = bias {
+        y = y.binary(BinaryOp::Add, &bias.cast(y.dtype())?.reshape(&[shape[1], 1, 1])?)?;
+    }
+    like(x, 2, &y)?.into_dtype(dtype)
 }
 
 fn pool(

@@ -2,7 +2,7 @@
 //! needed: if the device lacks the kernel, or a tape is to see the steps.
 
 use smallvec::SmallVec;
-use tenon_backend::kernel::{AdamW, Attention, Backward};
+use tenon_backend::kernel::{AdamW, Attention, Backward, ReduceOp};
 use tenon_backend::{Kernel, Result};
 
 use super::order::map;
@@ -38,6 +38,11 @@ fn attend(options: Attention, inputs: &[&Tensor]) -> Result<Outputs> {
 }
 
 impl Tensor {
+    /// Whether [`Self::reduce`] may be given this op, which has no rule.
+    pub(crate) fn has_reduction(&self, op: ReduceOp) -> bool {
+        can_fuse(&Kernel::Reduce { op, axes: self.rank() }, &[self])
+    }
+
     pub(crate) fn backward(
         kind: Backward,
         inputs: &[&Self],

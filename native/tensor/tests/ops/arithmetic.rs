@@ -2,7 +2,9 @@ use tenon_cpu::Cpu;
 use tenon_tensor::DType::{self, *};
 use tenon_tensor::kernel::{BinaryOp, UnaryOp};
 use tenon_tensor::ops::axes::Axes;
-use tenon_tensor::ops::{creation, einsum, linalg, norms, products, random, reduce, statistics};
+use tenon_tensor::ops::{
+    creation, einsum, linalg, norms, products, quantiles, random, reduce, statistics,
+};
 use tenon_tensor::{Scalar, Shape};
 
 use crate::{check, counting, of, refused};
@@ -66,7 +68,7 @@ fn reductions_widen_integers_and_refuse_an_extreme_of_nothing() {
 fn statistics_and_norms_survive_extreme_values() {
     let infinity = f64::INFINITY;
     let x = of(&[1.0, 2.0, infinity, infinity], &[4]);
-    check(statistics::quantile(&x, 0.5, Axes::ALL), "float64[]", &[infinity]);
+    check(quantiles::quantile(&x, vec![0.5], false, Axes::ALL), "float64[]", &[infinity]);
     check(statistics::var(&counting(I32, &[3]), Axes::ALL, 1.0), "float64[]", &[1.0]);
     let norm = norms::vector_norm(&of(&[3e200, 4e200], &[2]), Axes::ALL, 2.0).unwrap();
     check(norm.binary_scalar(BinaryOp::Divide, Scalar::Float(1e200)), "float64[]", &[5.0]);
@@ -84,8 +86,8 @@ fn products_broadcast_and_promote() {
 fn solvers_take_a_default_tolerance_and_name_the_matrix_that_fails() {
     let a = of(&[2.0f32, 0.0, 0.0, 1e-3], &[2, 2]);
     check(linalg::solve(&a, &of(&[4.0f32, 1e-3], &[2])), "float32[2]", &[2.0, 1.0]);
-    check(linalg::matrix_rank(&a, None), "int64[]", &[2.0]);
-    check(linalg::matrix_rank(&a, Some(0.1)), "int64[]", &[1.0]);
+    check(linalg::matrix_rank(&a, None, None), "int64[]", &[2.0]);
+    check(linalg::matrix_rank(&a, Some(0.1), None), "int64[]", &[1.0]);
     check(linalg::det(&counting(F64, &[2, 2])), "float64[]", &[-2.0]);
     refused(linalg::inv(&of(&[1.0, 0.0], &[2, 1, 1])), "matrix 1 of the batch is singular");
 }

@@ -10,6 +10,7 @@ use crate::ops::axes::Axes;
 use crate::ops::creation::{eye, tril};
 use crate::ops::formula::{Formula, of};
 use crate::ops::products::matmul;
+use crate::ops::reduce::holds;
 use crate::ops::views::{matrix_shape, matrix_transpose as t};
 use crate::ops::{linalg, reduce};
 use crate::tensor::tape::Node;
@@ -19,8 +20,14 @@ pub fn decomposition(kind: Decomposition, node: &Node, g: &[Option<Tensor>]) -> 
     let (a, y) = (node.input(0), &node.outputs[..]);
     let given = |i: usize| g[i].clone().map_or_else(|| y[i].zeros_like(), Ok);
     let gradient = match kind {
-        Decomposition::Solve => {
-            let right = divided(&t(a)?, &given(0)?).map_err(within("solve"))?;
+        Decomposition::Solve | Decomposition::SolveUpper => {
+            let g = given(0)?;
+            let right = if kind == Decomposition::SolveUpper && holds(&g.unary(IsFinite)?)? {
+                linalg::solve_triangular(&t(a)?, &g, true)
+            } else {
+                divided(&t(a)?, &g)
+            };
+            let right = right.map_err(within("solve"))?;
             return node.each(|i| match i {
                 0 => (-product(&[&right, &t(&y[0])?])).get(),
                 _ => Ok(right.clone()),
@@ -37,6 +44,7 @@ pub fn decomposition(kind: Decomposition, node: &Node, g: &[Option<Tensor>]) -> 
             svd([&u, &s, &vh], [None, None], &given(0)?)
         }
         Decomposition::Eigh => eigh(&y[0], &y[1], &given(0)?, g[1].as_ref()),
+        Decomposition::EighValues => eigh(&y[0], &linalg::eigh(a)?[1], &given(0)?, None),
     };
     Ok(smallvec![Some(gradient?)])
 }
@@ -46,10 +54,6 @@ fn within(op: &str) -> impl Fn(Error) -> Error {
         Error::Invalid(text) => invalid!("{op} has no gradient here: {text}"),
         Error::OutOfMemory(_) | Error::Backend(_) => error,
     }
-}
-
-fn holds(test: &Tensor) -> Result<bool> {
-    Ok(reduce::all(test, Axes::ALL)?.item::<Bool>()?.0 != 0)
 }
 
 /// From left to right.

@@ -33,6 +33,7 @@ pub fn reduce(
             share.or_number(&wins, 0.0)
         }
         ReduceOp::ArgMax | ReduceOp::ArgMin => unreachable!("a position has no gradient"),
+        ReduceOp::NanMax | ReduceOp::NanMin => unreachable!("these are composed when traced"),
     }
 }
 

@@ -468,6 +468,12 @@
             (Tensor/meshgrid vectors)
             (Tensor/meshgridIj vectors))))))
 
+(defn diag
+  "Returns the square matrix with a vector on a diagonal, or a view of that diagonal of a matrix.
+  Options: :offset (0), which is positive above the main one."
+  (^Tensor [x] (diag x nil))
+  (^Tensor [x opts] (.diag (data/coerce "diag" x) (args/offset "diag" opts))))
+
 (defn tril
   "Returns the matrices in the last two axes with zeros above a diagonal.
   Options: :offset (0), which is positive above the main diagonal."
@@ -627,9 +633,12 @@
   (.floor (data/coerce "floor" x)))
 
 (defn round
-  "Returns the nearest whole numbers, with ties to even."
-  ^Tensor [x]
-  (.round (data/coerce "round" x)))
+  "Returns the nearest whole numbers, with ties to even.
+  Options: :decimals (0), the places to keep; -2 rounds to hundreds."
+  (^Tensor [x] (.round (data/coerce "round" x)))
+  (^Tensor [x opts]
+   (let [decimals (args/integer "round" (or (:decimals (args/options "round" opts [:decimals])) 0))]
+     (.round (data/coerce "round" x) (int (core/max -1000 (core/min decimals 1000)))))))
 
 (defn trunc
   "Returns the whole parts, rounded toward zero."
@@ -965,7 +974,7 @@
         [then else] (if (some tensor? [then else])
                       (data/together "where" [then else])
                       (map #(tensor % {:device condition}) [then else]))]
-    (.where condition then else)))
+    (.where condition ^Tensor then ^Tensor else)))
 
 (defn clip
   "Limits the elements to a range. A nil bound is no bound, and NaN stays."
@@ -1012,6 +1021,11 @@
   "Returns the elements on one axis. Copies if it must."
   ^Tensor [x]
   (.flatten (data/coerce "flatten" x)))
+
+(defn transpose
+  "Returns a view with the axes in reverse order."
+  ^Tensor [x]
+  (.transpose (data/coerce "transpose" x)))
 
 (defn permute-dims
   "Returns a view whose axis i is the axis of `x` that `axes` has at i."
@@ -1087,6 +1101,15 @@
      (vec (if (number? parts-or-cuts)
             (.split x (args/integer "split" parts-or-cuts) axis)
             (.split x (args/sizes "split" parts-or-cuts) axis))))))
+
+(defn split-by-size
+  "Returns a vector of views of an axis, in batches of `size` positions. The last has the rest.
+  Options: :axis (0)."
+  ([x size] (split-by-size x size nil))
+  ([x size opts]
+   (vec (.splitBySize (data/coerce "split-by-size" x)
+                      (args/integer "split-by-size" size)
+                      (int (args/axis-option "split-by-size" opts 0))))))
 
 ;;; Joining and repeating
 
@@ -1304,11 +1327,15 @@
          (args/real "std" (or (:correction opts) 0)))))
 
 (defn quantile
-  "Returns a quantile, interpolated linearly: 0.5 is the median.
-  Options: :axis and :keep-dims, as for `sum`."
+  "Returns a quantile, interpolated linearly: 0.5 is the median. A vector of them gives a new first
+  axis, and sorts once. Options: :axis and :keep-dims, as for `sum`."
   (^Tensor [x q] (quantile x q nil))
   (^Tensor [x q opts]
-   (.quantile (data/coerce "quantile" x) (args/real "quantile" q) (args/axes "quantile" opts))))
+   (let [x (data/coerce "quantile" x)
+         axes (args/axes "quantile" opts)]
+     (if (number? q)
+       (.quantile x (args/real "quantile" q) axes)
+       (.quantile x (args/reals "quantile" q) axes)))))
 
 (defn- running-axis [op ^Tensor x opts]
   (let [axis (args/axis-option op opts 0 :include-initial)]
@@ -1343,6 +1370,129 @@
    (.diff (data/coerce "diff" x)
           (args/axis-option "diff" opts -1 :n)
           (args/integer "diff" (or (:n opts) 1)))))
+
+;;; Statistics that pass over NaN
+
+(defn nansum
+  "Returns the sum of the values that are not NaN.
+  Options: :axis and :keep-dims, as for `sum`."
+  (^Tensor [x] (nansum x nil))
+  (^Tensor [x opts] (.nansum (data/coerce "nansum" x) (args/axes "nansum" opts))))
+
+(defn nanmean
+  "Returns the mean of the values that are not NaN, or NaN where there are none.
+  Options: :axis and :keep-dims, as for `sum`."
+  (^Tensor [x] (nanmean x nil))
+  (^Tensor [x opts] (.nanmean (data/coerce "nanmean" x) (args/axes "nanmean" opts))))
+
+(defn nanmax
+  "Returns the greatest value that is not NaN, or NaN where there is none.
+  Options: :axis and :keep-dims, as for `sum`."
+  (^Tensor [x] (nanmax x nil))
+  (^Tensor [x opts] (.nanmax (data/coerce "nanmax" x) (args/axes "nanmax" opts))))
+
+(defn nanmin
+  "Returns the least value that is not NaN, or NaN where there is none.
+  Options: :axis and :keep-dims, as for `sum`."
+  (^Tensor [x] (nanmin x nil))
+  (^Tensor [x opts] (.nanmin (data/coerce "nanmin" x) (args/axes "nanmin" opts))))
+
+(defn nanvar
+  "Returns the variance of the values that are not NaN. The options are those of `var`."
+  (^Tensor [x] (nanvar x nil))
+  (^Tensor [x opts]
+   (.nanvar (data/coerce "nanvar" x)
+            (args/axes "nanvar" opts :correction)
+            (args/real "nanvar" (or (:correction opts) 0)))))
+
+(defn nanstd
+  "Returns the standard deviation of the values that are not NaN. The options are those of `std`."
+  (^Tensor [x] (nanstd x nil))
+  (^Tensor [x opts]
+   (.nanstd (data/coerce "nanstd" x)
+            (args/axes "nanstd" opts :correction)
+            (args/real "nanstd" (or (:correction opts) 0)))))
+
+(defn nanquantile
+  "As `quantile`, of the values that are not NaN. It is NaN where there are none."
+  (^Tensor [x q] (nanquantile x q nil))
+  (^Tensor [x q opts]
+   (let [x (data/coerce "nanquantile" x)
+         axes (args/axes "nanquantile" opts)]
+     (if (number? q)
+       (.nanquantile x (args/real "nanquantile" q) axes)
+       (.nanquantile x (args/reals "nanquantile" q) axes)))))
+
+(defn nan-to-num
+  "Returns numbers in place of NaN and the infinities. Options: :nan (0); :posinf and :neginf, by
+  default the greatest and the least finite values of the dtype."
+  (^Tensor [x] (nan-to-num x nil))
+  (^Tensor [x opts]
+   (let [op "nan-to-num"
+         {:keys [nan posinf neginf]} (args/options op opts [:nan :posinf :neginf])
+         x (data/coerce op x)
+         limits (when (.isFloating (.dtype x)) (finfo x))]
+     (.nanToNum x
+                (args/real op (or nan 0))
+                (args/real op (or posinf (:max limits) 0))
+                (args/real op (or neginf (:min limits) 0))))))
+
+;;; Counts, correlations and interpolation
+
+(defn bincount
+  "Returns how often each of 0, 1, 2 and so on occurs in a vector of integers.
+  Options: :min-length (0); :weights, one for each element, whose sums it then gives in :float64."
+  (^Tensor [x] (bincount x nil))
+  (^Tensor [x opts]
+   (let [op "bincount"
+         {:keys [weights min-length]} (args/options op opts [:weights :min-length])
+         x (data/coerce op x)]
+     (.bincount x (data/optional op x weights) (args/integer op (or min-length 0))))))
+
+(defn histogram
+  "Returns the :counts of all elements in some bins, and their :edges. A bin includes its left edge,
+  and the last includes its right one too. Options:
+
+  * :bins   the number of equal bins (10), or their ascending edges
+  * :range  [low high] for equal bins, by default the least and the greatest element. What lies
+            outside it is left out, and so is NaN."
+  ([x] (histogram x nil))
+  ([x opts]
+   (let [op "histogram"
+         {bins :bins ends :range} (args/options op opts [:bins :range])
+         bins (or bins 10)
+         x (data/coerce op x)
+         found (cond
+                 ends (let [[low high] (args/pair op ends)]
+                        (.histogram x (args/integer op bins) (double low) (double high)))
+                 (number? bins) (.histogram x (args/integer op bins))
+                 :else (.histogram x (data/beside op x bins)))]
+     {:counts (.counts found) :edges (.edges found)})))
+
+(defn cov
+  "Returns the covariances of the rows, in :float64. Each row is a variable, so transpose a table
+  that has them as columns. Options: :correction (1), which is taken from the number of values."
+  (^Tensor [x] (cov x nil))
+  (^Tensor [x opts]
+   (.cov (data/coerce "cov" x)
+         (args/real "cov" (or (:correction (args/options "cov" opts [:correction])) 1)))))
+
+(defn corrcoef
+  "Returns Pearson's correlations of the rows, which are variables as in `cov`."
+  ^Tensor [x]
+  (.corrcoef (data/coerce "corrcoef" x)))
+
+(defn interp
+  "Returns, at each element of `x`, the line through the values `fp` at the ascending points `xp`,
+  in :float64. Options: :outside, the values [left right] beyond the points; else it stays level."
+  (^Tensor [x xp fp] (interp x xp fp nil))
+  (^Tensor [x xp fp opts]
+   (let [op "interp"
+         [^Tensor x xp fp] (data/together op [x xp fp])]
+     (if-let [outside (:outside (args/options op opts [:outside]))]
+       (let [[left right] (args/pair op outside)]
+         (.interp x xp fp (double left) (double right)))
+       (.interp x xp fp)))))
 
 ;;; Sorting, searching and sets
 

@@ -24,13 +24,23 @@
   (let [[a b] (data/together "solve" [a b])]
     (Linalg/solve a b)))
 
+(defn solve-triangular
+  "As `solve`, for an upper triangular matrix, or with the option :lower for a lower one. The other
+  triangle is not read."
+  (^Tensor [a b] (solve-triangular a b nil))
+  (^Tensor [a b opts]
+   (let [[a b] (data/together "solve-triangular" [a b])]
+     (if (:lower (args/options "solve-triangular" opts [:lower]))
+       (Linalg/solveTriangularLower a b)
+       (Linalg/solveTriangular a b)))))
+
 (defn inv
   "Returns the inverse."
   ^Tensor [a]
   (Linalg/inv (data/coerce "inv" a)))
 
 (defn- tolerance [op opts]
-  (some->> (:tolerance (args/options op opts [:tolerance])) (args/real op)))
+  (:tolerance (args/options op opts [:tolerance])))
 
 (defn lstsq
   "Returns the x of least norm that brings `(matmul a x)` closest to `b`. Options: :tolerance."
@@ -38,16 +48,19 @@
   (^Tensor [a b opts]
    (let [[a b] (data/together "lstsq" [a b])]
      (if-let [tolerance (tolerance "lstsq" opts)]
-       (Linalg/lstsq a b tolerance)
+       (Linalg/lstsq a b (args/real "lstsq" tolerance))
        (Linalg/lstsq a b)))))
 
 (defn pinv
-  "Returns the pseudo-inverse. Options: :tolerance."
+  "Returns the pseudo-inverse. Options: :tolerance, one number or one for each matrix."
   (^Tensor [a] (pinv a nil))
   (^Tensor [a opts]
-   (if-let [tolerance (tolerance "pinv" opts)]
-     (Linalg/pinv (data/coerce "pinv" a) tolerance)
-     (Linalg/pinv (data/coerce "pinv" a)))))
+   (let [a (data/coerce "pinv" a)
+         given (tolerance "pinv" opts)]
+     (cond
+       (not given) (Linalg/pinv a)
+       (number? given) (Linalg/pinv a (args/real "pinv" given))
+       :else (Linalg/pinv a (data/beside "pinv" a given))))))
 
 ;;; Decompositions
 
@@ -90,6 +103,11 @@
   (let [parts (Linalg/eigh (data/coerce "eigh" a))]
     {:eigenvalues (.eigenvalues parts) :eigenvectors (.eigenvectors parts)}))
 
+(defn eigvalsh
+  "Returns the ascending eigenvalues of a symmetric matrix, from its lower triangle."
+  ^Tensor [a]
+  (Linalg/eigvalsh (data/coerce "eigvalsh" a)))
+
 ;;; Measures
 
 (defn det
@@ -104,12 +122,15 @@
     {:sign (.sign parts) :logabsdet (.logabsdet parts)}))
 
 (defn matrix-rank
-  "Returns the rank, as :int64. Options: :tolerance."
+  "Returns the rank, as :int64. Options: :tolerance, one number or one for each matrix."
   (^Tensor [a] (matrix-rank a nil))
   (^Tensor [a opts]
-   (if-let [tolerance (tolerance "matrix-rank" opts)]
-     (Linalg/matrixRank (data/coerce "matrix-rank" a) tolerance)
-     (Linalg/matrixRank (data/coerce "matrix-rank" a)))))
+   (let [a (data/coerce "matrix-rank" a)
+         given (tolerance "matrix-rank" opts)]
+     (cond
+       (not given) (Linalg/matrixRank a)
+       (number? given) (Linalg/matrixRank a (args/real "matrix-rank" given))
+       :else (Linalg/matrixRank a (data/beside "matrix-rank" a given))))))
 
 (defn vector-norm
   "Returns `sum(|x| ^ order) ^ (1 / order)`. Options: :axis and :keep-dims, as for
@@ -146,6 +167,11 @@
   (^Tensor [a opts] (Linalg/diagonal (data/coerce "diagonal" a) (args/offset "diagonal" opts))))
 
 ;;; Products
+
+(defn matrix-power
+  "Returns the product of so many copies of a square matrix, or for a negative power of its inverse."
+  ^Tensor [a power]
+  (Linalg/matrixPower (data/coerce "matrix-power" a) (args/integer "matrix-power" power)))
 
 (defn outer
   "Returns the outer product of two vectors."

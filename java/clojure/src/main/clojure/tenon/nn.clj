@@ -63,6 +63,30 @@
                    (data/optional op x bias)
                    (args/real op (or epsilon 1e-5))))))
 
+(defn group-norm
+  "Normalises [batch channels ..] to mean 0 and variance 1 over each of so many `groups` of
+  channels. Options: a :weight and a :bias for each channel, and :epsilon (1e-5)."
+  (^Tensor [x groups] (group-norm x groups nil))
+  (^Tensor [x groups opts]
+   (let [op "group-norm"
+         {:keys [weight bias epsilon]} (args/options op opts [:weight :bias :epsilon])
+         x (data/coerce op x)]
+     (Nn/groupNorm x
+                   (args/integer op groups)
+                   (data/optional op x weight)
+                   (data/optional op x bias)
+                   (args/real op (or epsilon 1e-5))))))
+
+(defn normalize
+  "Scales vectors to a norm of 1. Options: :axis (-1); the norm's :order (2); and :epsilon (1e-12),
+  the least that a vector is divided by."
+  (^Tensor [x] (normalize x nil))
+  (^Tensor [x opts]
+   (Nn/normalize (data/coerce "normalize" x)
+                 (args/axis-option "normalize" opts -1 :order :epsilon)
+                 (args/real "normalize" (or (:order opts) 2))
+                 (args/real "normalize" (or (:epsilon opts) 1e-12)))))
+
 (defn rms-norm
   "Divides by the root mean square over the last axis, or as many as the weight has.
   Options: the :weight to multiply by, and :epsilon (1e-6)."
@@ -163,15 +187,16 @@
        (Nn/rotaryInterleaved x cos sin)
        (Nn/rotary x cos sin)))))
 
-(defn- convolve [op f x weight opts]
-  (let [{:keys [bias stride padding dilation groups]}
-        (args/options op opts [:bias :stride :padding :dilation :groups])
+(defn- convolve [op f x weight opts & more]
+  (let [{:keys [bias stride padding dilation groups output-padding]}
+        (args/options op opts (into [:bias :stride :padding :dilation :groups] more))
         [x weight] (data/together op [x weight])]
     (f x weight (data/optional op x bias)
        (cond-> (Conv/defaults)
          stride (.stride (args/sizes op stride))
          padding (.padding (args/sizes op padding))
          dilation (.dilation (args/sizes op dilation))
+         output-padding (.outputPadding (args/sizes op output-padding))
          groups (.groups (args/integer op groups))))))
 
 (defn conv1d
@@ -186,6 +211,13 @@
   vector with one for each spatial axis."
   (^Tensor [x weight] (conv2d x weight nil))
   (^Tensor [x weight opts] (convolve "conv2d" #(Nn/conv2d %1 %2 %3 %4) x weight opts)))
+
+(defn conv-transpose2d
+  "Enlarges images by the transpose of `conv2d`, with a `weight` [channels filters/groups height
+  width]. It has those options, and :output-padding (0), the rows and columns to add at the end."
+  (^Tensor [x weight] (conv-transpose2d x weight nil))
+  (^Tensor [x weight opts]
+   (convolve "conv-transpose2d" #(Nn/convTranspose2d %1 %2 %3 %4) x weight opts :output-padding)))
 
 ;;; Pooling and resampling
 

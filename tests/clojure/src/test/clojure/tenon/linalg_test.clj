@@ -10,6 +10,12 @@
 (deftest solving
   (about
    (linalg/solve diagonal [8.0 3.0]) [2 3]
+   (linalg/solve-triangular [[1.0 1.0] [9.0 2.0]] [3.0 4.0]) [1 2]
+   (linalg/solve-triangular [[1.0 9.0] [1.0 2.0]] [3.0 4.0] {:lower true}) [3 0.5]
+   (linalg/matrix-power diagonal -2) [[0.0625 0] [0 1]]
+   (linalg/eigvalsh diagonal) [1 4]
+   (linalg/pinv [diagonal diagonal] {:tolerance [0.5 0.1]}) [[[0.25 0] [0 0]] [[0.25 0] [0 1]]]
+   (linalg/matrix-rank [diagonal diagonal] {:tolerance [0.5 0.1]}) [1 2]
    (linalg/inv diagonal) [[0.25 0] [0 1]]
    (linalg/lstsq diagonal [8.0 3.0]) [2 3]
    (linalg/lstsq diagonal [8.0 3.0] {:tolerance 1/2}) [2 0]

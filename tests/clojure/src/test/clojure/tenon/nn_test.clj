@@ -85,3 +85,11 @@
    [[1] [2]]
    (nn/rotary [1.0 2.0 3.0 4.0] [0.0 1.0] [1.0 0.0]) [-3 2 1 4]
    (nn/rotary [1.0 2.0 3.0 4.0] [0.0 1.0] [1.0 0.0] {:interleaved true}) [-2 1 3 4]))
+
+(deftest scaling-and-enlarging
+  (about
+   (nn/normalize [[3.0 4.0] [0.0 0.0]]) [[0.6 0.8] [0 0]]
+   (nn/normalize [[1.0] [3.0]] {:axis 0 :order 1 :epsilon 8}) [[0.125] [0.375]]
+   (nn/group-norm [[1.0 3.0 5.0 9.0]] 2 {:weight [1 2 3 4] :bias [1 1 1 1] :epsilon 0}) [[0 3 -2 5]]
+   (nn/conv-transpose2d [[[1.0 2.0]]] [[[[1.0]]]] {:stride 2 :output-padding [0 1]}) [[[1 0 2 0]]])
+  (refuses (nn/conv2d [[[1.0]]] [[[[1.0]]]] {:output-padding 1}) #"has no option"))

@@ -23,6 +23,7 @@ from oracle.cases import (
     random,
     reductions,
     sorting,
+    statistics,
     structured,
     training,
     transfer,
@@ -35,7 +36,7 @@ def write_numpy(book: Book) -> None:
     from oracle import formulas
 
     families = [creation, transfer, elementwise, manipulation, indexing, reductions, sorting]
-    for family in [*families, products, linalg, random, printing, structured, mutable]:
+    for family in [*families, products, linalg, random, printing, structured, mutable, statistics]:
         for writer in family.WRITERS:
             writer(book, Draw(writer.__name__))
     for writer in [*layers.WRITERS, *attention.WRITERS, *training.WRITERS, *windows.WRITERS]:
@@ -56,10 +57,10 @@ def write_torch(book: Book) -> None:
 
 
 def write_differences(book: Book, torch: Any = None) -> None:
-    from oracle.gradients import elementwise, layers, linalg, moves, reductions
+    from oracle.gradients import elementwise, layers, linalg, moves, reductions, statistics
     from oracle.gradients.judge import Judge
 
-    for family in [elementwise, moves, reductions, linalg, layers]:
+    for family in [elementwise, moves, reductions, linalg, layers, statistics]:
         for writer in family.WRITERS:
             writer(Judge(book, torch), Draw(f"gradient {writer.__name__}"))
 

@@ -53,6 +53,16 @@ def layer_norm(x: Array, weight: Array | None, bias: Array | None, rank: int, ep
     return _affine(rms_norm(centered, None, rank, eps), weight, bias)
 
 
+def group_norm(x: Array, groups: int, weight: Array | None, bias: Array | None, eps: float) -> Any:
+    grouped = x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
+    normalized = layer_norm(grouped, None, None, 1, eps).reshape(x.shape)
+    return np.moveaxis(_affine(np.moveaxis(normalized, 1, -1), weight, bias), -1, 1)
+
+
+def normalize(x: Array, order: float, axis: int, eps: float) -> Any:
+    return x / np.maximum(np.linalg.vector_norm(x, axis=axis, keepdims=True, ord=order), eps)
+
+
 def batch_norm(
     x: Array, mean: Array, variance: Array, weight: Array | None, bias: Array | None, eps: float
 ) -> Any:
@@ -109,6 +119,32 @@ def conv(
     shares = zip(np.split(channels_last, groups, -dims - 1), np.split(weight, groups), strict=True)
     parts = [np.tensordot(share, np.moveaxis(w, 0, -1), dims + 1) for share, w in shares]
     return np.moveaxis(_affine(np.concatenate(parts, -1), None, bias), -1, -dims - 1)
+
+
+def conv_transpose(
+    x: Array,
+    weight: Array,
+    bias: Array | None,
+    stride: Shape,
+    padding: Shape,
+    extra: Shape,
+    groups: int,
+    dilation: Shape,
+) -> Any:
+    """Each element of the input adds the kernel, scaled, to the output."""
+    spans = [(n - 1) * s + 1 for n, s in zip(x.shape[-2:], stride, strict=True)]
+    reaches = [(k - 1) * d for k, d in zip(weight.shape[2:], dilation, strict=True)]
+    sides = [sum(parts) for parts in zip(spans, reaches, extra, strict=True)]
+    if any(side <= 2 * p for side, p in zip(sides, padding, strict=True)):
+        raise ValueError("the padding leaves no output")
+    whole = np.zeros((*x.shape[:-3], groups * weight.shape[1], *sides), x.dtype)
+    shares = list(zip(np.split(x, groups, -3), np.split(weight, groups), strict=True))
+    for i, j in np.ndindex(weight.shape[2:]):
+        terms = [np.einsum("...chw,cf->...fhw", share, w[:, :, i, j]) for share, w in shares]
+        corner = whole[..., i * dilation[0] :, j * dilation[1] :]
+        corner[..., : spans[0] : stride[0], : spans[1] : stride[1]] += np.concatenate(terms, -3)
+    cut = whole[..., padding[0] : sides[0] - padding[0], padding[1] : sides[1] - padding[1]]
+    return cut if bias is None else cut + bias[:, None, None]
 
 
 def _pooled(

@@ -107,6 +107,16 @@
   ^longs [op value]
   (long-array (mapv #(integer op %) (items value))))
 
+(defn reals
+  "Returns one number, or several, as an array."
+  ^doubles [op value]
+  (double-array (mapv #(real op %) (items value))))
+
+(defn pair
+  "Returns two numbers as an array."
+  ^doubles [op value]
+  (if (= 2 (count (items value))) (reals op value) (expected op "two numbers" value)))
+
 (defn axis-list
   "Returns one axis, or several, as an array."
   ^ints [op value]

@@ -96,6 +96,14 @@ final class Call {
     return integer(Double.doubleToRawLongBits(value));
   }
 
+  Call reals(double[] values) {
+    integer(given(values, "an array of numbers").length);
+    for (double value : values) {
+      real(value);
+    }
+    return this;
+  }
+
   Call optionalReal(@Nullable Double value) {
     return value == null ? flag(false) : flag(true).real(value);
   }

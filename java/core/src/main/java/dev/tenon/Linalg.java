@@ -20,6 +20,29 @@ public final class Linalg {
     return Ops.solve(a, b);
   }
 
+  /**
+   * As {@link #solve}, for an upper triangular matrix. What lies below its diagonal is not read.
+   */
+  public static Tensor solveTriangular(Tensor a, Tensor b) {
+    return Ops.solveTriangular(a, b, false);
+  }
+
+  /**
+   * As {@link #solve}, for a lower triangular matrix, such as {@link #cholesky} gives. What lies
+   * above its diagonal is not read.
+   */
+  public static Tensor solveTriangularLower(Tensor a, Tensor b) {
+    return Ops.solveTriangular(a, b, true);
+  }
+
+  /**
+   * Returns the product of so many copies of a square matrix, or for a negative power of its
+   * inverse.
+   */
+  public static Tensor matrixPower(Tensor a, long power) {
+    return Ops.matrixPower(a, power);
+  }
+
   /** Returns the inverse. */
   public static Tensor inv(Tensor a) {
     return Ops.inv(a);
@@ -73,6 +96,11 @@ public final class Linalg {
     return new Eigh(Ops.eigh(a));
   }
 
+  /** Returns the ascending eigenvalues of a symmetric matrix, from its lower triangle. */
+  public static Tensor eigvalsh(Tensor a) {
+    return Ops.eigvalsh(a);
+  }
+
   /**
    * Returns the {@code x} of least norm that minimises {@code |a @ x - b|}, with the default
    * tolerance.
@@ -91,7 +119,7 @@ public final class Linalg {
 
   /** Returns the pseudo-inverse, with the default tolerance. */
   public static Tensor pinv(Tensor a) {
-    return Ops.pinv(a, null);
+    return Ops.pinv(a, null, null);
   }
 
   /**
@@ -99,12 +127,17 @@ public final class Linalg {
    * zero.
    */
   public static Tensor pinv(Tensor a, double tolerance) {
-    return Ops.pinv(a, Checks.number(tolerance, "pinv"));
+    return Ops.pinv(a, Checks.number(tolerance, "pinv"), null);
+  }
+
+  /** Returns the pseudo-inverse, with a tolerance for each matrix. They broadcast to the batch. */
+  public static Tensor pinv(Tensor a, Tensor tolerances) {
+    return Ops.pinv(a, null, Checks.given(tolerances, "pinv", "the tensor of tolerances"));
   }
 
   /** Returns the rank, as {@code int64}, with the default tolerance. */
   public static Tensor matrixRank(Tensor a) {
-    return Ops.matrixRank(a, null);
+    return Ops.matrixRank(a, null, null);
   }
 
   /**
@@ -112,7 +145,13 @@ public final class Linalg {
    * count as zero.
    */
   public static Tensor matrixRank(Tensor a, double tolerance) {
-    return Ops.matrixRank(a, Checks.number(tolerance, "matrixRank"));
+    return Ops.matrixRank(a, Checks.number(tolerance, "matrixRank"), null);
+  }
+
+  /** Returns the rank, with a tolerance for each matrix. They broadcast to the batch. */
+  public static Tensor matrixRank(Tensor a, Tensor tolerances) {
+    return Ops.matrixRank(
+        a, null, Checks.given(tolerances, "matrixRank", "the tensor of tolerances"));
   }
 
   /** Returns the Euclidean norm of all elements. */

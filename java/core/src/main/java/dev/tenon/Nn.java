@@ -55,6 +55,28 @@ public final class Nn {
   }
 
   /**
+   * Normalises {@code [batch, channels, ..]} to mean 0 and variance 1 over each of so many groups
+   * of channels, then multiplies each channel by its weight and adds its bias. Either may be null.
+   */
+  public static Tensor groupNorm(
+      Tensor x, long groups, @Nullable Tensor weight, @Nullable Tensor bias, double epsilon) {
+    return Ops.groupNorm(x, groups, weight, bias, epsilon);
+  }
+
+  /** Scales the vectors along an axis to a Euclidean length of 1. One of zeros stays so. */
+  public static Tensor normalize(Tensor x, int axis) {
+    return normalize(x, axis, 2, 1e-12);
+  }
+
+  /**
+   * Divides the vectors along an axis by their norm of this order, or by {@code epsilon} where that
+   * is more.
+   */
+  public static Tensor normalize(Tensor x, int axis, double order, double epsilon) {
+    return Ops.normalize(x, axis, order, epsilon);
+  }
+
+  /**
    * Divides by the root mean square over the last axis, or as many as the weight has, then
    * multiplies by the weight, which may be null.
    */
@@ -153,7 +175,7 @@ public final class Nn {
    * [filters, channels / groups, size]}, and adds a bias {@code [filters]} unless it is null.
    */
   public static Tensor conv1d(Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
-    Checks.given(options, "conv1d", "the options");
+    Conv.checkPlain(options, "conv1d");
     return Ops.conv1d(
         x, weight, bias, options.stride, options.padding, options.dilation, options.groups);
   }
@@ -164,9 +186,27 @@ public final class Nn {
    * it is null.
    */
   public static Tensor conv2d(Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
-    Checks.given(options, "conv2d", "the options");
+    Conv.checkPlain(options, "conv2d");
     return Ops.conv2d(
         x, weight, bias, options.stride, options.padding, options.dilation, options.groups);
+  }
+
+  /**
+   * Enlarges images by the transpose of {@link #conv2d} with the same options. The weight is {@code
+   * [channels, filters / groups, height, width]}, and the bias {@code [filters]} may be null.
+   */
+  public static Tensor convTranspose2d(
+      Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
+    Checks.given(options, "convTranspose2d", "the options");
+    return Ops.convTranspose2d(
+        x,
+        weight,
+        bias,
+        options.stride,
+        options.padding,
+        options.dilation,
+        options.groups,
+        options.outputPadding);
   }
 
   /**

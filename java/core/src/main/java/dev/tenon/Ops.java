@@ -231,6 +231,10 @@ final class Ops {
     return new Call(4).device(device).dtype(dtype).shape(shape).integer(offset).run();
   }
 
+  static Tensor diag(Tensor x, long offset) {
+    return new Call(123).tensor(x).integer(offset).run();
+  }
+
   static List<Tensor> meshgrid(Tensor[] vectors, boolean cartesian) {
     return new Call(5).tensors(vectors).flag(cartesian).runForMany();
   }
@@ -294,6 +298,18 @@ final class Ops {
     return new Call(16).tensor(condition).tensor(yes).tensor(no).run();
   }
 
+  static Tensor whereNumber(Tensor condition, Tensor values, Scalar number, boolean numberFirst) {
+    return new Call(124).tensor(condition).tensor(values).scalar(number).flag(numberFirst).run();
+  }
+
+  static Tensor whereNumbers(Tensor condition, Scalar yes, Scalar no) {
+    return new Call(125).tensor(condition).scalar(yes).scalar(no).run();
+  }
+
+  static Tensor roundTo(Tensor x, long decimals) {
+    return new Call(126).tensor(x).integer(decimals).run();
+  }
+
   static Tensor clip(Tensor x, @Nullable Tensor min, @Nullable Tensor max) {
     return new Call(17).tensor(x).optional(min).optional(max).run();
   }
@@ -316,6 +332,10 @@ final class Ops {
 
   static Tensor matrixTranspose(Tensor x) {
     return new Call(22).tensor(x).run();
+  }
+
+  static Tensor transpose(Tensor x) {
+    return new Call(127).tensor(x).run();
   }
 
   static Tensor moveaxis(Tensor x, int[] source, int[] destination) {
@@ -352,6 +372,10 @@ final class Ops {
 
   static List<Tensor> split(Tensor x, long count, long axis) {
     return new Call(31).tensor(x).integer(count).integer(axis).runForMany();
+  }
+
+  static List<Tensor> splitBySize(Tensor x, long size, long axis) {
+    return new Call(128).tensor(x).integer(size).integer(axis).runForMany();
   }
 
   static List<Tensor> splitAt(Tensor x, long[] cuts, long axis) {
@@ -470,12 +494,75 @@ final class Ops {
     return new Call(60).tensor(x).axes(axes).run();
   }
 
-  static Tensor quantile(Tensor x, double q, Axes axes) {
-    return new Call(61).tensor(x).real(q).axes(axes).run();
+  static Tensor quantile(Tensor x, double[] q, boolean stacked, Axes axes) {
+    return new Call(61).tensor(x).reals(q).flag(stacked).axes(axes).run();
   }
 
   static Tensor diff(Tensor x, long axis, long order) {
     return new Call(62).tensor(x).integer(axis).integer(order).run();
+  }
+
+  static Tensor cov(Tensor x, double correction) {
+    return new Call(129).tensor(x).real(correction).run();
+  }
+
+  static Tensor corrcoef(Tensor x) {
+    return new Call(130).tensor(x).run();
+  }
+
+  static Tensor nansum(Tensor x, Axes axes) {
+    return new Call(131).tensor(x).axes(axes).run();
+  }
+
+  static Tensor nanmean(Tensor x, Axes axes) {
+    return new Call(132).tensor(x).axes(axes).run();
+  }
+
+  static Tensor nanvar(Tensor x, Axes axes, double correction) {
+    return new Call(133).tensor(x).axes(axes).real(correction).run();
+  }
+
+  static Tensor nanstd(Tensor x, Axes axes, double correction) {
+    return new Call(134).tensor(x).axes(axes).real(correction).run();
+  }
+
+  static Tensor nanmax(Tensor x, Axes axes) {
+    return new Call(135).tensor(x).axes(axes).run();
+  }
+
+  static Tensor nanmin(Tensor x, Axes axes) {
+    return new Call(136).tensor(x).axes(axes).run();
+  }
+
+  static Tensor nanquantile(Tensor x, double[] q, boolean stacked, Axes axes) {
+    return new Call(137).tensor(x).reals(q).flag(stacked).axes(axes).run();
+  }
+
+  static Tensor nanToNum(Tensor x, double nan, @Nullable Double high, @Nullable Double low) {
+    return new Call(138).tensor(x).real(nan).optionalReal(high).optionalReal(low).run();
+  }
+
+  static Tensor bincount(Tensor x, @Nullable Tensor weights, long leastLength) {
+    return new Call(139).tensor(x).optional(weights).integer(leastLength).run();
+  }
+
+  static List<Tensor> histogram(Tensor x, long count, @Nullable Double low, @Nullable Double high) {
+    return new Call(140).tensor(x).integer(count).optionalReal(low).optionalReal(high).runForMany();
+  }
+
+  static List<Tensor> histogramByEdges(Tensor x, Tensor edges) {
+    return new Call(141).tensor(x).tensor(edges).runForMany();
+  }
+
+  static Tensor interp(
+      Tensor x, Tensor knots, Tensor heights, @Nullable Double left, @Nullable Double right) {
+    return new Call(142)
+        .tensor(x)
+        .tensor(knots)
+        .tensor(heights)
+        .optionalReal(left)
+        .optionalReal(right)
+        .run();
   }
 
   static Tensor sort(Tensor x, long axis, boolean descending) {
@@ -542,6 +629,14 @@ final class Ops {
     return new Call(77).tensor(a).tensor(b).run();
   }
 
+  static Tensor solveTriangular(Tensor a, Tensor b, boolean lower) {
+    return new Call(143).tensor(a).tensor(b).flag(lower).run();
+  }
+
+  static Tensor matrixPower(Tensor a, long power) {
+    return new Call(144).tensor(a).integer(power).run();
+  }
+
   static Tensor inv(Tensor a) {
     return new Call(78).tensor(a).run();
   }
@@ -574,16 +669,20 @@ final class Ops {
     return new Call(85).tensor(a).runForMany();
   }
 
+  static Tensor eigvalsh(Tensor a) {
+    return new Call(145).tensor(a).run();
+  }
+
   static Tensor lstsq(Tensor a, Tensor b, @Nullable Double tolerance) {
     return new Call(86).tensor(a).tensor(b).optionalReal(tolerance).run();
   }
 
-  static Tensor pinv(Tensor a, @Nullable Double tolerance) {
-    return new Call(87).tensor(a).optionalReal(tolerance).run();
+  static Tensor pinv(Tensor a, @Nullable Double tolerance, @Nullable Tensor each) {
+    return new Call(87).tensor(a).optionalReal(tolerance).optional(each).run();
   }
 
-  static Tensor matrixRank(Tensor a, @Nullable Double tolerance) {
-    return new Call(88).tensor(a).optionalReal(tolerance).run();
+  static Tensor matrixRank(Tensor a, @Nullable Double tolerance, @Nullable Tensor each) {
+    return new Call(88).tensor(a).optionalReal(tolerance).optional(each).run();
   }
 
   static Tensor trace(Tensor x, long offset) {
@@ -621,6 +720,21 @@ final class Ops {
 
   static Tensor rmsNorm(Tensor x, @Nullable Tensor weight, double epsilon) {
     return new Call(97).tensor(x).optional(weight).real(epsilon).run();
+  }
+
+  static Tensor groupNorm(
+      Tensor x, long groups, @Nullable Tensor weight, @Nullable Tensor bias, double epsilon) {
+    return new Call(146)
+        .tensor(x)
+        .integer(groups)
+        .optional(weight)
+        .optional(bias)
+        .real(epsilon)
+        .run();
+  }
+
+  static Tensor normalize(Tensor x, long axis, double order, double epsilon) {
+    return new Call(147).tensor(x).integer(axis).real(order).real(epsilon).run();
   }
 
   static Tensor batchNorm(
@@ -704,6 +818,27 @@ final class Ops {
         .integers(padding)
         .integers(dilation)
         .integer(groups)
+        .run();
+  }
+
+  static Tensor convTranspose2d(
+      Tensor x,
+      Tensor weight,
+      @Nullable Tensor bias,
+      long[] stride,
+      long[] padding,
+      long[] dilation,
+      long groups,
+      long[] outputPadding) {
+    return new Call(148)
+        .tensor(x)
+        .tensor(weight)
+        .optional(bias)
+        .integers(stride)
+        .integers(padding)
+        .integers(dilation)
+        .integer(groups)
+        .integers(outputPadding)
         .run();
   }
 

@@ -378,6 +378,19 @@ public final class Tensor implements AutoCloseable, Serializable {
     return Ops.meshgrid(vectors, false);
   }
 
+  /**
+   * Returns the square matrix with this vector on its diagonal, or a view of the diagonal of this
+   * matrix.
+   */
+  public Tensor diag() {
+    return diag(0);
+  }
+
+  /** As {@link #diag()}, for another diagonal; a positive offset is above the main one. */
+  public Tensor diag(long offset) {
+    return Ops.diag(this, offset);
+  }
+
   /** Returns the matrices in the last two axes with zeros above the main diagonal. */
   public Tensor tril() {
     return tril(0);
@@ -662,6 +675,11 @@ public final class Tensor implements AutoCloseable, Serializable {
   /** Returns the nearest whole numbers, with ties to even. */
   public Tensor round() {
     return unary(Unary.ROUND);
+  }
+
+  /** Rounds to so many decimal places, with ties to even: -2 rounds to hundreds. */
+  public Tensor round(int decimals) {
+    return Ops.roundTo(this, decimals);
   }
 
   /** Returns the whole parts, rounded toward zero. */
@@ -1139,6 +1157,36 @@ public final class Tensor implements AutoCloseable, Serializable {
     return Ops.where(this, whenTrue, whenFalse);
   }
 
+  /** As {@link #where(Tensor, Tensor)}, with a number where the condition is zero. */
+  public Tensor where(Tensor whenTrue, long whenFalse) {
+    return Ops.whereNumber(this, whenTrue, Scalar.of(whenFalse), false);
+  }
+
+  /** As {@link #where(Tensor, Tensor)}, with a number where the condition is zero. */
+  public Tensor where(Tensor whenTrue, double whenFalse) {
+    return Ops.whereNumber(this, whenTrue, Scalar.of(whenFalse), false);
+  }
+
+  /** As {@link #where(Tensor, Tensor)}, with a number where the condition is other than zero. */
+  public Tensor where(long whenTrue, Tensor whenFalse) {
+    return Ops.whereNumber(this, whenFalse, Scalar.of(whenTrue), true);
+  }
+
+  /** As {@link #where(Tensor, Tensor)}, with a number where the condition is other than zero. */
+  public Tensor where(double whenTrue, Tensor whenFalse) {
+    return Ops.whereNumber(this, whenFalse, Scalar.of(whenTrue), true);
+  }
+
+  /** As {@link #where(Tensor, Tensor)}, with two numbers, as {@code int64}. */
+  public Tensor where(long whenTrue, long whenFalse) {
+    return Ops.whereNumbers(this, Scalar.of(whenTrue), Scalar.of(whenFalse));
+  }
+
+  /** As {@link #where(Tensor, Tensor)}, with two numbers, as {@code float64}. */
+  public Tensor where(double whenTrue, double whenFalse) {
+    return Ops.whereNumbers(this, Scalar.of(whenTrue), Scalar.of(whenFalse));
+  }
+
   /** Limits the elements to a range. A null bound is no bound, and NaN stays. */
   public Tensor clip(@Nullable Tensor min, @Nullable Tensor max) {
     return Ops.clip(this, min, max);
@@ -1200,6 +1248,11 @@ public final class Tensor implements AutoCloseable, Serializable {
   /** Returns a view with the last two axes swapped. */
   public Tensor matrixTranspose() {
     return Ops.matrixTranspose(this);
+  }
+
+  /** Returns a view with the axes in reverse order: NumPy's {@code a.T}. */
+  public Tensor transpose() {
+    return Ops.transpose(this);
   }
 
   /** Returns a view with one axis moved, and the others in their order. */
@@ -1270,6 +1323,11 @@ public final class Tensor implements AutoCloseable, Serializable {
   /** Returns views of the parts of an axis before, between and after these positions. */
   public List<Tensor> split(long[] cuts, int axis) {
     return Ops.splitAt(this, cuts, axis);
+  }
+
+  /** Returns views of an axis in batches of {@code size} positions. The last has the rest. */
+  public List<Tensor> splitBySize(long size, int axis) {
+    return Ops.splitBySize(this, size, axis);
   }
 
   // Joining and repeating
@@ -1593,7 +1651,22 @@ public final class Tensor implements AutoCloseable, Serializable {
 
   /** Returns a quantile over some axes, interpolated linearly. */
   public Tensor quantile(double q, Axes axes) {
-    return Ops.quantile(this, q, axes);
+    return Ops.quantile(this, new double[] {q}, false, axes);
+  }
+
+  /** Returns several quantiles, on a new first axis, over all axes. */
+  public Tensor quantile(double[] q) {
+    return quantile(q, Axes.all());
+  }
+
+  /** Returns several quantiles, on a new first axis, along one axis. */
+  public Tensor quantile(double[] q, int axis) {
+    return quantile(q, Axes.of(axis));
+  }
+
+  /** Returns several quantiles, on a new first axis, over some axes. It sorts once. */
+  public Tensor quantile(double[] q, Axes axes) {
+    return Ops.quantile(this, q, true, axes);
   }
 
   /** Returns the running sums along an axis; integers widen to 64 bits. */
@@ -1629,6 +1702,251 @@ public final class Tensor implements AutoCloseable, Serializable {
   /** Returns the differences of neighbours along an axis, taken {@code order} times. */
   public Tensor diff(int axis, long order) {
     return Ops.diff(this, axis, order);
+  }
+
+  // Statistics that pass over NaN
+
+  /** Returns the sum of the values that are not NaN, over all axes. */
+  public Tensor nansum() {
+    return nansum(Axes.all());
+  }
+
+  /** Returns the sum of the values that are not NaN, along one axis. */
+  public Tensor nansum(int axis) {
+    return nansum(Axes.of(axis));
+  }
+
+  /** Returns the sum of the values that are not NaN, over some axes. */
+  public Tensor nansum(Axes axes) {
+    return Ops.nansum(this, axes);
+  }
+
+  /** Returns the mean of the values that are not NaN, over all axes; NaN where there are none. */
+  public Tensor nanmean() {
+    return nanmean(Axes.all());
+  }
+
+  /** Returns the mean of the values that are not NaN, along one axis; NaN where there are none. */
+  public Tensor nanmean(int axis) {
+    return nanmean(Axes.of(axis));
+  }
+
+  /** Returns the mean of the values that are not NaN, over some axes; NaN where there are none. */
+  public Tensor nanmean(Axes axes) {
+    return Ops.nanmean(this, axes);
+  }
+
+  /** Returns the greatest value that is not NaN, over all axes; NaN where there is none. */
+  public Tensor nanmax() {
+    return nanmax(Axes.all());
+  }
+
+  /** Returns the greatest value that is not NaN, along one axis; NaN where there is none. */
+  public Tensor nanmax(int axis) {
+    return nanmax(Axes.of(axis));
+  }
+
+  /** Returns the greatest value that is not NaN, over some axes; NaN where there is none. */
+  public Tensor nanmax(Axes axes) {
+    return Ops.nanmax(this, axes);
+  }
+
+  /** Returns the least value that is not NaN, over all axes; NaN where there is none. */
+  public Tensor nanmin() {
+    return nanmin(Axes.all());
+  }
+
+  /** Returns the least value that is not NaN, along one axis; NaN where there is none. */
+  public Tensor nanmin(int axis) {
+    return nanmin(Axes.of(axis));
+  }
+
+  /** Returns the least value that is not NaN, over some axes; NaN where there is none. */
+  public Tensor nanmin(Axes axes) {
+    return Ops.nanmin(this, axes);
+  }
+
+  /** Returns the population variance of the values that are not NaN, over all axes. */
+  public Tensor nanvar() {
+    return nanvar(Axes.all());
+  }
+
+  /** Returns the population variance of the values that are not NaN, along one axis. */
+  public Tensor nanvar(int axis) {
+    return nanvar(Axes.of(axis));
+  }
+
+  /** Returns the population variance of the values that are not NaN, over some axes. */
+  public Tensor nanvar(Axes axes) {
+    return nanvar(axes, 0);
+  }
+
+  /**
+   * Returns the variance of the {@code n} values that are not NaN, with {@code n - correction} as
+   * the divisor; NaN where that is not above zero.
+   */
+  public Tensor nanvar(Axes axes, double correction) {
+    return Ops.nanvar(this, axes, correction);
+  }
+
+  /** Returns the population standard deviation of the values that are not NaN, over all axes. */
+  public Tensor nanstd() {
+    return nanstd(Axes.all());
+  }
+
+  /** Returns the population standard deviation of the values that are not NaN, along one axis. */
+  public Tensor nanstd(int axis) {
+    return nanstd(Axes.of(axis));
+  }
+
+  /** Returns the population standard deviation of the values that are not NaN, over some axes. */
+  public Tensor nanstd(Axes axes) {
+    return nanstd(axes, 0);
+  }
+
+  /**
+   * Returns the standard deviation of the {@code n} values that are not NaN, with {@code n -
+   * correction} as the divisor; NaN where that is not above zero.
+   */
+  public Tensor nanstd(Axes axes, double correction) {
+    return Ops.nanstd(this, axes, correction);
+  }
+
+  /** Returns a quantile of the values that are not NaN, over all axes. */
+  public Tensor nanquantile(double q) {
+    return nanquantile(q, Axes.all());
+  }
+
+  /** Returns a quantile of the values that are not NaN, along one axis. */
+  public Tensor nanquantile(double q, int axis) {
+    return nanquantile(q, Axes.of(axis));
+  }
+
+  /**
+   * Returns a quantile of the values that are not NaN, over some axes. It is NaN where there are
+   * none.
+   */
+  public Tensor nanquantile(double q, Axes axes) {
+    return Ops.nanquantile(this, new double[] {q}, false, axes);
+  }
+
+  /**
+   * Returns several quantiles of the values that are not NaN, on a new first axis, over all axes.
+   */
+  public Tensor nanquantile(double[] q) {
+    return nanquantile(q, Axes.all());
+  }
+
+  /**
+   * Returns several quantiles of the values that are not NaN, on a new first axis, along one axis.
+   */
+  public Tensor nanquantile(double[] q, int axis) {
+    return nanquantile(q, Axes.of(axis));
+  }
+
+  /**
+   * Returns several quantiles of the values that are not NaN, on a new first axis, over some axes.
+   * It sorts once.
+   */
+  public Tensor nanquantile(double[] q, Axes axes) {
+    return Ops.nanquantile(this, q, true, axes);
+  }
+
+  /**
+   * Returns zero in place of NaN, and the dtype's greatest and least values in place of the
+   * infinities.
+   */
+  public Tensor nanToNum() {
+    return nanToNum(0);
+  }
+
+  /**
+   * Returns {@code nan} in place of NaN, and the dtype's greatest and least values in place of the
+   * infinities.
+   */
+  public Tensor nanToNum(double nan) {
+    return Ops.nanToNum(this, nan, null, null);
+  }
+
+  /** Returns these numbers in place of NaN, infinity and minus infinity. */
+  public Tensor nanToNum(double nan, double posinf, double neginf) {
+    return Ops.nanToNum(this, nan, posinf, neginf);
+  }
+
+  // Counts, correlations and interpolation
+
+  /** Returns how often each of 0, 1, 2 and so on occurs in this vector of integers. */
+  public Tensor bincount() {
+    return bincount(null, 0);
+  }
+
+  /**
+   * Returns how often each of 0, 1, 2 and so on occurs in this vector of integers, for at least
+   * {@code minLength} of them. With a weight for each element, it gives their sums in {@code
+   * float64}.
+   */
+  public Tensor bincount(@Nullable Tensor weights, long minLength) {
+    return Ops.bincount(this, weights, minLength);
+  }
+
+  /** Counts all elements in 10 equal bins, from the least to the greatest. */
+  public Histogram histogram() {
+    return histogram(10);
+  }
+
+  /** Counts all elements in equal bins, from the least to the greatest. They must be finite. */
+  public Histogram histogram(long bins) {
+    return new Histogram(Ops.histogram(this, bins, null, null));
+  }
+
+  /**
+   * Counts the elements from {@code min} to {@code max} in equal bins, and leaves out the rest, and
+   * NaN.
+   */
+  public Histogram histogram(long bins, double min, double max) {
+    return new Histogram(Ops.histogram(this, bins, min, max));
+  }
+
+  /** Counts the elements between ascending edges, and leaves out the rest, and NaN. */
+  public Histogram histogram(Tensor edges) {
+    return new Histogram(Ops.histogramByEdges(this, edges));
+  }
+
+  /**
+   * Returns the sample covariances of the rows, in {@code float64}. Each row is a variable, so
+   * transpose a table that has them as columns. One variable gives a result with no axes.
+   */
+  public Tensor cov() {
+    return cov(1);
+  }
+
+  /**
+   * Returns the covariances of the rows with {@code n - correction} as the divisor: 0 for a
+   * population.
+   */
+  public Tensor cov(double correction) {
+    return Ops.cov(this, correction);
+  }
+
+  /** Returns Pearson's correlations of the rows, which are variables as in {@link #cov()}. */
+  public Tensor corrcoef() {
+    return Ops.corrcoef(this);
+  }
+
+  /**
+   * Returns, at each element, the line through the values {@code fp} at the ascending points {@code
+   * xp}, in {@code float64}. Beyond the points it stays level.
+   */
+  public Tensor interp(Tensor xp, Tensor fp) {
+    return Ops.interp(this, xp, fp, null, null);
+  }
+
+  /**
+   * As {@link #interp(Tensor, Tensor)}, with these values before the first point and after the
+   * last.
+   */
+  public Tensor interp(Tensor xp, Tensor fp, double left, double right) {
+    return Ops.interp(this, xp, fp, left, right);
   }
 
   // Sorting, searching and sets

@@ -148,15 +148,16 @@ class MutableTensorTest {
 
   @Test
   void rowsSurviveGrowingToManyPages() {
-    try (Scope scope = Scope.open()) {
-      Tensor rows = Tensor.arange(3000 * 1000).reshape(3000, 1000);
-      MutableTensor m = rows.slice(0, 0, 0).mutableCopy();
-      rows.slice(0, 0, 1000).unstack(0).forEach(row -> m.append(row, 0));
-      Tensor early = m.snapshot();
-      rows.slice(0, 1000, 3000).unstack(0).forEach(row -> m.append(row, 0));
-      assertThat(m.snapshot().arrayEqual(rows)).isTrue();
-      assertThat(early.arrayEqual(rows.slice(0, 0, 1000))).isTrue();
-    }
+    Scope.run(
+        () -> {
+          Tensor rows = Tensor.arange(3000 * 1000).reshape(3000, 1000);
+          MutableTensor m = rows.slice(0, 0, 0).mutableCopy();
+          rows.slice(0, 0, 1000).unstack(0).forEach(row -> m.append(row, 0));
+          Tensor early = m.snapshot();
+          rows.slice(0, 1000, 3000).unstack(0).forEach(row -> m.append(row, 0));
+          assertThat(m.snapshot().arrayEqual(rows)).isTrue();
+          assertThat(early.arrayEqual(rows.slice(0, 0, 1000))).isTrue();
+        });
   }
 
   @Test

@@ -291,5 +291,42 @@ def closeness(book: Book, draw: Draw) -> None:
         book.compare(a.allClose(b), np.allclose, a, b)
 
 
+def rounded(x: Array, decimals: int) -> Any:
+    """NumPy's result, where its scaling doesn't overflow."""
+    found = np.round(x, decimals)
+    return np.where(np.isfinite(found) | (decimals < 0), found, x)
+
+
+def decimal_places(book: Book, draw: Draw) -> None:
+    for dtype, decimals in itertools.product(FLOATS, [0, 1, 3, 9, -1, -2]):
+        for x in [
+            draw.tensor(dtype, (40,), "wild"),
+            draw.given(np.arange(-400, 400) * 1.25, dtype),
+        ]:
+            working = x.array.astype(dtypes.working(dtype))
+            book.expect(x.round(decimals), exactly(rounded(working, decimals), dtype))
+    x = draw.given([1.5, -1e300, np.inf])
+    book.expect(x.round(400), exactly(x.array))
+    book.expect(x.slice(0, 0, 2).round(-400), exactly([0.0, -0.0]))
+    # NumPy goes through float64, where Python's integers are exact.
+    for dtype, decimals in itertools.product(INTEGERS, [2, -1, -2, -18, -19, -20]):
+        x = draw.given([*draw.wild(dtype, (30,)), *np.array([5, 15, 25, 50], dtype)], dtype)
+        exact = [round(int(value), decimals) % 2**64 for value in x.array]
+        if dtype != "int64" or decimals != -19:
+            book.expect(x.round(decimals), exactly(np.array(exact, np.uint64).astype(dtype)))
+    book.refuse(draw.given([True]).round(-1))
+
+
+def choices_of_numbers(book: Book, draw: Draw) -> None:
+    for dtype, number in itertools.product(ALL, [3, 2.5]):
+        shape = draw.shape()
+        flags, x = draw.tensor("bool", draw.broadcastable(shape)), draw.tensor(dtype, shape, "wild")
+        book.compare(flags.where(x, number), np.where, flags, x, number)
+        book.compare(flags.where(number, x), np.where, flags, number, x)
+        book.compare(x.where(number, -number), np.where, x, number, -number)
+    book.refuse(flags.where(draw.given(1, "int8"), 128))
+
+
 WRITERS = [unary_ops, binary_ops, promotion, broadcasts, java_numbers, sizes, casts]
 WRITERS += [selections, closeness]
+WRITERS += [decimal_places, choices_of_numbers]

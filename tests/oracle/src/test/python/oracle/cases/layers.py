@@ -233,4 +233,45 @@ def losses(book: Book, draw: Draw, nn: ModuleType) -> None:
         book.refuse(Nn.crossEntropy(logits, draw.given(bad)))
 
 
+def group_norms(book: Book, draw: Draw, nn: ModuleType) -> None:
+    def scale(x: Array, groups: int, weight: Array | None, bias: Array | None, eps: float) -> Any:
+        spreads = np.std(x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups), -1)
+        most = [
+            np.max(np.abs(1 if part is None else part), initial=1) for part in (x, weight, bias)
+        ]
+        return 2 * most[0] * most[1] / math.sqrt(np.min(spreads, initial=1) ** 2 + eps) + most[2]
+
+    for dtype, _ in itertools.product(MOSTLY_FLOATS, range(6)):
+        groups, rest = draw.integer(1, 3), draw.pick([(), (5,), (3, 4), (2, 1, 9)])
+        x = draw.tensor(dtype, (draw.pick([0, 1, 3]), groups * draw.integer(2, 4), *rest))
+        weight, bias = (maybe(draw, dtype, x.array.shape[1:2]) for _ in range(2))
+        # PyTorch takes no bias without a weight.
+        bias = None if weight is None else bias
+        given = (x, groups, weight, bias, 1e-3)
+        book.formula(
+            Nn.groupNorm(*given), layer_type(x), Tolerance("norm", scale), nn.group_norm, *given
+        )
+    x = draw.tensor("float32", (2, 6, 3))
+    for groups in [0, -1, 4]:
+        book.refuse(Nn.groupNorm(x, groups, None, None, 1e-5))
+    book.refuse(Nn.groupNorm(x, 2, draw.tensor("float32", (2,)), None, 1e-5))
+    book.refuse(Nn.groupNorm(draw.tensor("float32", (6,)), 2, None, None, 1e-5))
+
+
+def unit_vectors(book: Book, draw: Draw, nn: ModuleType) -> None:
+    tolerance = Tolerance("norm", nn.normalize)
+    for dtype, _ in itertools.product(MOSTLY_FLOATS, range(6)):
+        x = draw.tensor(dtype, draw.shape(1))
+        axis, order = draw.axis(x.array.ndim), draw.pick([1.0, 2.0, 3.0])
+        book.formula(
+            Nn.normalize(x, axis), layer_type(x), tolerance, nn.normalize, x, 2, axis, 1e-12
+        )
+        call = Nn.normalize(x, axis, order, 2.0)
+        book.formula(call, layer_type(x), tolerance, nn.normalize, x, order, axis, 2.0)
+    for dtype in FLOATS:
+        book.expect(Nn.normalize(draw.given([0, 0], dtype), 0), exactly([0, 0], dtype))
+    book.refuse(Nn.normalize(x, 0, 2.0, -1.0))
+
+
 WRITERS = [activations, softmaxes, norms, batch_norms, linears, embeddings, attentions, losses]
+WRITERS += [group_norms, unit_vectors]

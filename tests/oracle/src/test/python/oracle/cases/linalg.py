@@ -221,6 +221,7 @@ def eigh(book: Book, a: Input) -> None:
     scaled = columns.multiply(call.eigenvalues().expandDims([-2]))
     factors.rebuild(scaled.matmul(columns.matrixTranspose()))
     book.expect_all(call, factors.checks)
+    book.expect(Linalg.eigvalsh(a), decomposed(values, result_type(a), whole, largest(values)))
 
 
 def eighs(book: Book, draw: Draw) -> None:
@@ -253,7 +254,7 @@ def least_squares(book: Book, draw: Draw) -> None:
 
 
 def refusals(book: Book, draw: Draw) -> None:
-    of_squares = ["inv", "det", "slogdet", "cholesky", "eigh"]
+    of_squares = ["inv", "det", "slogdet", "cholesky", "eigh", "eigvalsh"]
     of_any = ["qr", "qrComplete", "svd", "svdReduced", "svdvals", "pinv", "matrixRank"]
     square, vector = draw.given(np.eye(3)), draw.given(np.ones(3))
     for hole in (np.nan, np.inf, -np.inf):
@@ -314,5 +315,59 @@ def diagonals(book: Book, draw: Draw) -> None:
         book.compare(Linalg.trace(x, *given), trace, x, tolerance=of_terms("sum", trace))
 
 
+def triangular_solves(book: Book, draw: Draw) -> None:
+    for a in (definite(draw, a) for a in matrices(draw, square=True) if a.type != "bool"):
+        *batch, size = a.array.shape[:-1]
+        for solver, part in [
+            (Linalg.solveTriangular, np.triu),
+            (Linalg.solveTriangularLower, np.tril),
+        ]:
+            shape = draw.pick(
+                [(size,), (*draw.broadcastable(tuple(batch)), size, draw.integer(0, 3))]
+            )
+            b, triangle = draw.tensor(a.type, shape), part(wide(a))
+            x = np.linalg.solve(triangle, wide(b))
+            book.expect(solver(a, b), solved(x, result_type(a, b), triangle))
+    a, b = draw.given([[2, 1], [np.nan, 4]]), draw.given([3.0, 4.0])
+    book.expect(Linalg.solveTriangular(a, b), exactly([1.0, 1.0]))
+    book.refuse(Linalg.solveTriangularLower(a, b))
+    for solver in [Linalg.solveTriangular, Linalg.solveTriangularLower]:
+        for bad in [[[0.0, 1.0], [1.0, 1.0]], np.eye(3), np.ones((2, 3)), [1.0, 1.0]]:
+            book.refuse(solver(draw.given(bad), b))
+        book.refuse(solver(draw.given([[1.0]]), draw.given(1.0)))
+
+
+def powers(book: Book, draw: Draw) -> None:
+    for dtype, power in itertools.product(ALL, [0, 1, 2, 3, 6, 13]):
+        a = draw.tensor(dtype, draw.pick([*SQUARES, (2, 3), (3,)]))
+        a = draw.given(a.array / 4, dtype) if dtype in dtypes.FLOATS else a
+        terms = Tolerance("dot", lambda a, n: n * np.linalg.matrix_power(np.abs(a), n))
+        book.compare(
+            Linalg.matrixPower(a, power), np.linalg.matrix_power, a, power, tolerance=terms
+        )
+    for dtype, shape in itertools.product(["float32", "float64", "int16"], SQUARES):
+        a = definite(draw, draw.given(draw.plain(dtype, shape) + 10, dtype))
+        cube = np.linalg.matrix_power(wide(a), -3)
+        book.expect(Linalg.matrixPower(a, -3), solved(cube, result_type(a), wide(a)))
+    swap = draw.given([[0, 1], [1, 0]])
+    book.expect(Linalg.matrixPower(swap, 2**63 - 1), exactly(swap.array))
+    book.expect(Linalg.matrixPower(swap, -(2**63)), exactly(np.eye(2), signed_zeros=False))
+    book.refuse(Linalg.matrixPower(draw.given(np.ones((2, 2))), -1))
+
+
+def tolerances_for_each(book: Book, draw: Draw) -> None:
+    a = draw.tensor("float64", (2, 3, 5, 4))
+    for shape, dtype in itertools.product([(), (3,), (2, 1), (2, 3)], dtypes.WORKING):
+        each = draw.given(draw.rng.uniform(0.1, 0.9, shape), dtype)
+        rank = np.linalg.matrix_rank(a.array, rtol=wide(each))
+        book.expect(Linalg.matrixRank(a, each), exactly(rank))
+        inverse = np.linalg.pinv(a.array, rtol=wide(each))
+        book.expect(Linalg.pinv(a, each), solved(inverse, "float64", a.array, 0.1))
+    for bad in [[0.1, 0.2], [0.1, -0.1, 0.1], [np.nan], np.zeros((2, 2, 3))]:
+        book.refuse(Linalg.pinv(a, draw.given(bad)))
+        book.refuse(Linalg.matrixRank(a, draw.given(bad)))
+
+
 WRITERS = [solvers, determinants, choleskys, qrs, svds, eighs, least_squares, refusals]
 WRITERS += [wide_ranges, norms, diagonals]
+WRITERS += [triangular_solves, powers, tolerances_for_each]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -149,4 +150,24 @@ def pads(book: Book, draw: Draw) -> None:
     book.refuse(x.pad(Padding.of((1, 1)).constant(256)))
 
 
+def everyday_moves(book: Book, draw: Draw) -> None:
+    for dtype, _ in itertools.product(ALL, range(5)):
+        x = draw.tensor(dtype, draw.shape(), "wild")
+        book.compare(x.transpose(), np.transpose, x)
+        size, axis = draw.integer(1, 4), draw.axis(x.array.ndim)
+        book.compare(x.splitBySize(size, axis), batches, x, size, axis)
+        x, offset = draw.tensor(dtype, draw.shape(0, 3), "wild"), draw.integer(-3, 3)
+        book.compare(x.diag(), np.diag, x)
+        book.compare(x.diag(offset), np.diag, x, offset)
+    for size in [0, -1]:
+        book.refuse(draw.given([1, 2]).splitBySize(size, 0))
+
+
+def batches(x: Any, size: int, axis: int) -> list[Any]:
+    return [
+        x.take(range(i, min(i + size, x.shape[axis])), axis) for i in range(0, x.shape[axis], size)
+    ]
+
+
 WRITERS = [views, broadcasting, splits, joins, repeats, pads]
+WRITERS += [everyday_moves]

@@ -161,5 +161,38 @@ def suppressions(book: Book, draw: Draw, nn: ModuleType) -> None:
         book.refuse(call)
 
 
+def transposed_convolutions(book: Book, draw: Draw, nn: ModuleType) -> None:
+    def enlarge(x: Input, weight: Input, steps: list[Shape], groups: int) -> None:
+        stride, padding, extra, dilation = steps
+        options = Conv.defaults().stride(short(stride)).padding(short(padding)).groups(groups)
+        options = options.dilation(short(dilation)).outputPadding(short(extra))
+        bias = maybe(draw, weight.type, (groups * weight.array.shape[1],))
+        given = (x, weight, bias, stride, padding, extra, groups, dilation)
+        call, terms = (
+            Nn.convTranspose2d(x, weight, bias, options),
+            of_terms("dot", formulas.conv_transpose),
+        )
+        book.formula(call, layer_type(x, weight), terms, nn.conv_transpose, *given)
+
+    for dtype, _ in itertools.product(MOSTLY_FLOATS, range(12)):
+        groups, inputs = draw.pick([1, 1, 2, 3]), draw.integer(1, 3)
+        batch = draw.pick([(), (0,), (1,), (1,), (3,)])
+        x = draw.tensor(dtype, (*batch, groups * inputs, *each(draw, 2, 5, 9)))
+        weight = draw.tensor(dtype, (groups * inputs, draw.integer(1, 4), *each(draw, 2, 1, 3)))
+        stride, dilation = each(draw, 2, 1, 3), each(draw, 2, 1, 2)
+        extra = tuple(draw.integer(0, max(pair) - 1) for pair in zip(stride, dilation, strict=True))
+        enlarge(x, weight, [stride, each(draw, 2, 0, 2), extra, dilation], groups)
+    for dtype, (size, step) in itertools.product(WORKING, [(4, 2), (3, 1)]):
+        x, weight = draw.tensor(dtype, (3, 37, 21, 23)), draw.tensor(dtype, (37, 19, size, size))
+        enlarge(x, weight, [(step, step), (1, 1), (0, 0), (1, 1)], 1)
+    x, weight = draw.tensor("float32", (1, 4, 2, 2)), draw.tensor("float32", (4, 4, 2, 2))
+    plain = Conv.defaults()
+    for options in [plain.groups(3), plain.groups(0), plain.padding([2]), plain.outputPadding([1])]:
+        book.refuse(Nn.convTranspose2d(x, weight, None, options))
+    book.refuse(Nn.convTranspose2d(x, draw.tensor("float32", (3, 4, 2, 2)), None, plain))
+    book.refuse(Nn.conv2d(x, weight, None, plain.stride([2]).outputPadding([1])))
+
+
 WRITERS = [convolutions, pools, resizes, suppressions]
 TORCH_WRITERS = [filters]
+WRITERS += [transposed_convolutions]

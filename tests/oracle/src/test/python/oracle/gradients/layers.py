@@ -259,4 +259,28 @@ def over_classes(
     return reference
 
 
+def scaling_and_enlarging(judge: Judge, draw: Draw) -> None:
+    for dtype in DTYPES:
+        x = draw.given(draw.plain(dtype, (2, 4, 3, 3)), dtype)
+        weight, bias = draw.tensor(dtype, (4,)), draw.tensor(dtype, (4,))
+        judge.smooth(
+            Nn.groupNorm(x, 2, weight, bias, 1e-5),
+            lambda t, x, weight, bias: t.nn.functional.group_norm(x, 2, weight, bias),
+            x,
+            weight,
+            bias,
+        )
+        judge.smooth(Nn.normalize(x, 1), layer("normalize"), x)
+        judge.smooth(Nn.normalize(x, -1, 3.0, 2.0), layer("normalize", 3, -1, 2), x)
+        for stride, extra, dilation in [(1, 0, 1), (2, 1, 1), (1, 1, 2)]:
+            kernel = draw.tensor(dtype, (4, 2, 2, 3))
+            options = Conv.defaults().stride([stride]).padding([1]).groups(2)
+            options = options.dilation([dilation]).outputPadding([extra])
+            reference = layer("conv_transpose2d", stride, 1, extra, 2, dilation)
+            judge.smooth(Nn.convTranspose2d(x, kernel, bias, options), reference, x, kernel, bias)
+    zeros = draw.given([[0.0, 0.0], [3.0, 4.0]])
+    judge.kinked(Nn.normalize(zeros, 1, 2.0, 0.5), layer("normalize", 2, 1, 0.5), zeros)
+
+
 WRITERS = [rows, weights, attention, caches, convolutions, pools, resizes, losses]
+WRITERS += [scaling_and_enlarging]

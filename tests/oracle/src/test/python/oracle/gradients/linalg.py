@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle.dtypes import Shape
 from oracle.gradients.judge import Judge
-from oracle.inputs import Draw, Input
+from oracle.inputs import Draw, Input, stored
 from oracle.program import Expr, Linalg, Tensor, java_dtype
 
 MATMULS: list[tuple[Shape, Shape]] = [
@@ -158,4 +158,25 @@ def decompositions(judge: Judge, draw: Draw) -> None:
         judge.kinked(found, eigh, whole, of=results)
 
 
+def triangles_and_powers(judge: Judge, draw: Draw) -> None:
+    for shape in [(1, 1), (4, 4), (2, 3, 3), (0, 2, 2)]:
+        a = draw.given(draw.plain("float64", shape) / 4 + 2 * np.eye(shape[-1]))
+        for right in [shape[-1:], (2, *shape[:-1], 2)]:
+            b = draw.tensor("float64", right)
+            judge.smooth(Linalg.solveTriangular(a, b), lambda t, a, b: solved(t, a.triu(), b), a, b)
+            judge.smooth(
+                Linalg.solveTriangularLower(a, b), lambda t, a, b: solved(t, a.tril(), b), a, b
+            )
+        for power in [0, 1, 3, -2]:
+            judge.smooth(Linalg.matrixPower(a, power), lambda t, a, n=power: a.matrix_power(n), a)
+        root = conditioned(draw, shape)
+        call = Linalg.eigvalsh(root.matmul(root.matrixTranspose()))
+        judge.smooth(call, lambda t, r: t.linalg.eigvalsh(r @ r.mT), root)
+    a = conditioned(draw, (2, 4, 3))
+    judge.smooth(
+        Linalg.pinv(a, stored(np.array([1e-9, 1e-6]), "float64")), lambda t, a: a.pinverse(), a
+    )
+
+
 WRITERS = [products, solvers, decompositions]
+WRITERS += [triangles_and_powers]

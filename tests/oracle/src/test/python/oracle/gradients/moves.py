@@ -164,4 +164,15 @@ def sorting(judge: Judge, draw: Draw) -> None:
             judge.smooth(found, lambda t, x: x.flatten().sort()[0], x, of=[found.values()])
 
 
+def everyday_moves(judge: Judge, draw: Draw) -> None:
+    for shape in [(3,), (2, 5)]:
+        x = distinct(draw, shape)
+        judge.smooth(x.diag(1), lambda t, x: x.diag(1), x)
+        judge.smooth(x.transpose(), lambda t, x: x.t(), x)
+        judge.smooth(x.splitBySize(2, -1), lambda t, x: x.split(2, -1), x)
+        judge.smooth(x.greater(0).where(x, 2.0), lambda t, x: x.where(x > 0, 2.0), x)
+        judge.smooth(x.round(1), lambda t, x: x.round(decimals=1), x)
+
+
 WRITERS = [rearrangements, joins, indexing, sorting]
+WRITERS += [everyday_moves]

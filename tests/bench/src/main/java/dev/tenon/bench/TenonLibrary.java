@@ -1,6 +1,7 @@
 package dev.tenon.bench;
 
 import dev.tenon.DType;
+import dev.tenon.Histogram;
 import dev.tenon.Index;
 import dev.tenon.Linalg;
 import dev.tenon.Npy;
@@ -123,6 +124,8 @@ final class TenonLibrary implements Library {
       return (Tensor) ((List<?>) result).get(0);
     } else if (result instanceof TopK) {
       return ((TopK) result).values();
+    } else if (result instanceof Histogram) {
+      return ((Histogram) result).counts();
     } else if (result instanceof Unique) {
       return ((Unique) result).values();
     } else if (result instanceof Linalg.Slogdet) {

@@ -138,6 +138,20 @@ final class TenonOps {
         return () -> a.astype(target);
       case "clipNumbers":
         return () -> a.clip(0, 50);
+      case "whereNumber":
+        return () -> a.where(b, 0);
+      case "whereNumbers":
+        return () -> a.where(1, 0);
+      case "roundTo":
+        return () -> a.round(2);
+      case "histogramByEdges":
+        return () -> a.histogram(b);
+      case "quantiles":
+        return () -> a.quantile(request.numbers);
+      case "groupNorm":
+        return () -> Nn.groupNorm(a, 8, null, null, 1e-5);
+      case "convTranspose2d":
+        return () -> Nn.convTranspose2d(a, b, null, Conv.defaults().stride(2));
       case "reshape":
         return () -> a.reshape(-1);
       case "permuteDims":
