@@ -142,6 +142,15 @@ fn update<T: Pod>(
             let pairs = row.iter_mut().zip(&values[starts[2]..]);
             return pairs.for_each(|(slot, &value)| *slot = combine(*slot, value));
         }
+        if steps == [0, 1, 0] && indexed.stride == 1 {
+            // One value for many places of a row, as when they are counted.
+            let (row, value) = (&mut target[starts[0]..], values[starts[2]]);
+            for &index in &indices[starts[1]..][..run] {
+                let slot = &mut row[(index + (index >> 63 & indexed.size)) as usize];
+                *slot = combine(*slot, value);
+            }
+            return;
+        }
         for i in 0..run {
             let [to, at, from] = [0, 1, 2].map(|operand| step(starts[operand], i, steps[operand]));
             let slot = &mut target[indexed.offset(to, indices[at])];

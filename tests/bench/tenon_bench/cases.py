@@ -15,7 +15,7 @@ class Input:
 
     shape: tuple[int, ...]
     dtype: str = "float32"
-    # normal, gappy (with NaNs), uniform (within `bounds`), sorted, definite (a matrix), boxes, ones.
+    # normal, gappy (with NaNs), uniform (in `bounds`), sorted, definite (a matrix), boxes or ones.
     fill: str = "normal"
     bounds: tuple[float, float] = (0, 1)
     # plain, transposed (the last two axes), or stepped (every other element of the last axis).

@@ -159,8 +159,8 @@ ops! {
     60 "logSumExp" = statistics::log_sum_exp(x: &Tensor, axes: Axes) -> Tensor;
     61 "quantile" = quantiles::quantile(x: &Tensor, q: Vec<f64>, stacked: bool, axes: Axes) -> Tensor;
     62 "diff" = statistics::diff(x: &Tensor, axis: i64, order: i64) -> Tensor;
-    129 "cov" = statistics::cov(x: &Tensor, correction: f64) -> Tensor;
-    130 "corrcoef" = statistics::corrcoef(x: &Tensor) -> Tensor;
+    129 "cov" = statistics::cov(x: &Tensor, axis: i64, correction: f64) -> Tensor;
+    130 "corrcoef" = statistics::corrcoef(x: &Tensor, axis: i64) -> Tensor;
 
     131 "nansum" = missing::sum(x: &Tensor, axes: Axes) -> Tensor;
     132 "nanmean" = missing::mean(x: &Tensor, axes: Axes) -> Tensor;

@@ -2,8 +2,10 @@
 
 mod keys;
 mod radix;
+mod search;
 
 use keys::{Keys, Word};
+pub use search::search;
 use tenon_backend::{Array, Output, Result};
 
 use crate::arrays;
@@ -176,20 +178,4 @@ fn candidates<W: Word, E: Entry>(
         start += CHUNK;
     }
     count
-}
-
-pub fn search(right: bool, sorted: &Array, values: &Array, out: &mut Output) -> Result<()> {
-    let (sorted, values) = (arrays::contiguous(sorted)?, arrays::contiguous(values)?);
-    with_word!(sorted.dtype().width(), W => {
-        let keys = Keys::<W>::new(sorted.dtype(), false);
-        let (sorted, values) = (storage::run_of::<W>(&sorted)?, storage::run_of::<W>(&values)?);
-        threads::for_chunks(storage::target::<i64>(out), 1, 2 * WORK, |first, chunk| {
-            for (slot, &value) in chunk.iter_mut().zip(&values[first..]) {
-                let key = keys.rank(value);
-                let before = |other: W| (other < key) | (right & (other == key));
-                *slot = sorted.partition_point(|&other| before(keys.rank(other))) as i64;
-            }
-            Ok(())
-        })
-    })
 }

@@ -7,7 +7,7 @@ use super::reduce::holds;
 use super::sorting::searchsorted;
 use super::{creation, reduce, statistics};
 use crate::kernel::BinaryOp::{
-    self, Add, Equal, Greater, Less, LessEqual, LogicalOr, Maximum, Subtract,
+    self, Add, Equal, Greater, GreaterEqual, Less, LessEqual, LogicalOr, Maximum, Minimum, Subtract,
 };
 use crate::kernel::ReduceOp;
 use crate::kernel::UnaryOp::{IsFinite, IsNan};
@@ -72,24 +72,46 @@ pub fn histogram(
     let edges =
         creation::linspace(x.backend(), x.dtype(), low - margin, high + margin, count, true)?;
     ensure!(
+        holds(&edges.unary(IsFinite)?)?,
+        "{low:?} to {high:?} is out of range for {}",
+        x.dtype()
+    );
+    ensure!(
         is_ordered(&edges, Less)?,
         "{} can't tell {bins} bins from {low:?} to {high:?} apart",
         x.dtype()
     );
-    counted(&x, &edges)
+    let places = match nearest_edges(&x, [low - margin, high + margin], bins as f64)? {
+        Some(nearest) => {
+            nearest.binary(Add, &x.binary(GreaterEqual, &take_checked(&edges, &nearest, 0)?)?)?
+        }
+        None => searchsorted(&edges, &x, true)?,
+    };
+    counted(&x, &edges, &places)
+}
+
+/// The number of each value's nearest edge, by arithmetic, unless rounding could spoil that.
+fn nearest_edges(x: &Tensor, [low, high]: [f64; 2], bins: f64) -> Result<Option<Tensor>> {
+    let (width, reach) = ((high - low) / bins, low.abs().max(high.abs()));
+    let epsilon = if x.dtype().computes_in_f32() { f32::EPSILON.into() } else { f64::EPSILON };
+    if width < 32.0 * epsilon * reach || !(1e-20..1e20).contains(&reach) {
+        return Ok(None);
+    }
+    let scaled = ((x - (low - width / 2.0)) * width.recip()).with(Maximum, 0.0).with(Minimum, bins);
+    // A NaN becomes 0, and then lies before the first edge.
+    scaled.get()?.into_dtype(DType::I64).map(Some)
 }
 
 pub fn histogram_by_edges(x: &Tensor, edges: &Tensor) -> Result<[Tensor; 2]> {
     ensure!(edges.rank() == 1 && edges.len() >= 2, "the edges must be a vector of at least two");
     ensure!(is_ordered(edges, LessEqual)?, "the edges must be ascending, with no NaN");
-    counted(x.detached(), edges.detached())
+    counted(x.detached(), edges.detached(), &searchsorted(edges, x, true)?)
 }
 
-/// A bin has its left edge, and the last has its right one too.
-fn counted(x: &Tensor, edges: &Tensor) -> Result<[Tensor; 2]> {
+/// `places` says how many edges each value has reached. The last bin has its right edge too.
+fn counted(x: &Tensor, edges: &Tensor, places: &Tensor) -> Result<[Tensor; 2]> {
     let bins = edges.len() - 1;
-    let places = searchsorted(edges, x, true)?.flattened()?;
-    let counts = tally(&places, None, bins + 2)?;
+    let counts = tally(&places.flattened()?, None, bins + 2)?;
     let at_end = reduce::sum(&x.binary(Equal, &edges.at(0, bins)?)?, Axes::ALL)?;
     let parts = [counts.narrow(0, 1, bins - 1), counts.narrow(0, bins, 1).binary(Add, &at_end)?];
     Ok([Tensor::concat(&parts, 0, DType::I64)?, edges.clone()])
@@ -111,6 +133,8 @@ pub fn interp(
 
     // Of repeated knots the search finds the last, so no value takes the slope between them.
     let (last, widths) = (knots.len() - 1, statistics::diff(&knots, 0, 1)?);
+    let are_finite = holds(&knots.unary(IsFinite)?)? && holds(&widths.unary(IsFinite)?)?;
+    ensure!(are_finite, "the points, and the gaps between them, must be finite");
     let widths = of(&widths).unless(of(&widths).with(Equal, 0.0), 1.0);
     let slopes = (&statistics::diff(&heights, 0, 1)? / widths).get()?;
     let level = Tensor::zeros(x.backend(), DType::F64, &[1])?;

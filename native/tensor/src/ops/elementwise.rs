@@ -121,11 +121,9 @@ pub fn round(x: &Tensor, decimals: i64) -> Result<Tensor> {
         (x.working_float()?, if decimals > 0 { [Multiply, Divide] } else { [Divide, Multiply] });
     let whole = wide.binary_float(there, power)?.unary(UnaryOp::Round)?;
     let rounded = whole.binary_float(back, power)?;
-    // What overflows when scaled up has no such places; and zero stays, whatever the power.
-    let mended = match decimals > 0 {
-        true => select(&whole.unary(UnaryOp::IsFinite)?, &rounded, wide.detached())?,
-        false => select(&whole.binary_float(Equal, 0.0)?, &whole, &rounded)?,
-    };
+    // What is not finite once scaled has no such places; and zero stays, whatever the power.
+    let rounded = select(&whole.binary_float(Equal, 0.0)?, &whole, &rounded)?;
+    let mended = select(&whole.unary(UnaryOp::IsFinite)?, &rounded, wide.detached())?;
     mended.into_dtype(x.dtype())
 }
 

@@ -3,7 +3,7 @@
 use super::axes::Axes;
 use super::formula::of;
 use super::{reduce, statistics};
-use crate::kernel::BinaryOp::{Equal, LessEqual};
+use crate::kernel::BinaryOp::{Equal, LessEqual, Maximum};
 use crate::kernel::ReduceOp;
 use crate::kernel::UnaryOp::{IsNan, Square};
 use crate::{DType, Result, Tensor, bf16, f16};
@@ -93,8 +93,16 @@ fn extreme(
         return reduce::extreme(x, &axes, op);
     }
     let holes = x.unary(IsNan)?;
-    let best = plain(&of(x).unless(&holes, worst).get()?, axes.clone())?;
-    of(&best).unless(reduce::all(&holes, axes), f64::NAN).get()
+    let best = plain(&of(x.detached()).unless(&holes, worst).get()?, axes.kept())?;
+    let mut best = of(&best).unless(reduce::all(&holes, axes.kept()), f64::NAN).get()?;
+    if x.is_traced() {
+        // Ties share the gradient, and what stands in for a NaN must not be among them.
+        let wins = x.binary(Equal, &best)?;
+        let total = reduce::sum(&x.working_float()?.or_number(&wins, 0.0)?, axes.kept())?;
+        let ties = of(&reduce::sum(&wins, axes.kept())?).with(Maximum, 1.0);
+        best = best.with_gradient_of(&(&total / ties).get()?.into_dtype(x.dtype())?)?;
+    }
+    finished(&best, x, &axes)
 }
 
 /// By default, the infinities become the greatest and the least finite values of the dtype.

@@ -55,19 +55,21 @@ pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
     total.unary(UnaryOp::Log)?.binary(Add, &peak)?.reshape(&shape)?.into_dtype(dtype)
 }
 
-/// The covariances of rows, in `float64` as NumPy's are. One row gives a result with no axes.
-pub fn cov(x: &Tensor, correction: f64) -> Result<Tensor> {
-    ensure!(x.rank() <= 2, "needs a vector, or a matrix with a row for each variable");
-    let rows = if x.rank() == 2 { x.clone() } else { x.reshape(&[1, x.len()])? };
-    let rows = rows.into_dtype(DType::F64)?;
+/// Between variables whose values lie along `axis`, in `float64` as NumPy's are. One variable
+/// gives a result with no axes.
+pub fn cov(x: &Tensor, axis: i64, correction: f64) -> Result<Tensor> {
+    ensure!(matches!(x.rank(), 1 | 2), "needs a vector, or a matrix of several variables");
+    ensure!(!correction.is_nan(), "the correction must not be NaN");
+    let rows = x.with_last(&[resolve_axis(axis, x.rank())?]).into_dtype(DType::F64)?;
+    let rows = if x.rank() == 1 { rows.with_new_axis(0)? } else { rows };
     let centered = rows.binary(Subtract, &wide_mean(&rows, &Axes::one(1).kept())?)?;
     let freedom = (rows.shape()[1] as f64 - correction).max(0.0);
     let products = products::matmul(&centered, &views::matrix_transpose(&centered)?)?;
     views::squeeze(&products.binary_float(Divide, freedom)?, Axes::ALL)
 }
 
-pub fn corrcoef(x: &Tensor) -> Result<Tensor> {
-    let covariances = cov(x, 1.0)?;
+pub fn corrcoef(x: &Tensor, axis: i64) -> Result<Tensor> {
+    let covariances = cov(x, axis, 1.0)?;
     if covariances.rank() == 0 {
         return covariances.binary(Divide, &covariances);
     }

@@ -1470,17 +1470,18 @@
      {:counts (.counts found) :edges (.edges found)})))
 
 (defn cov
-  "Returns the covariances of the rows, in :float64. Each row is a variable, so transpose a table
-  that has them as columns. Options: :correction (1), which is taken from the number of values."
+  "Returns the covariances of the rows, in :float64. Options: :axis (-1), along which a variable's
+  values lie, so 0 for a table with a column for each; :correction (1), as for `var`."
   (^Tensor [x] (cov x nil))
   (^Tensor [x opts]
    (.cov (data/coerce "cov" x)
-         (args/real "cov" (or (:correction (args/options "cov" opts [:correction])) 1)))))
+         (args/axis-option "cov" opts -1 :correction)
+         (args/real "cov" (or (:correction opts) 1)))))
 
 (defn corrcoef
-  "Returns Pearson's correlations of the rows, which are variables as in `cov`."
-  ^Tensor [x]
-  (.corrcoef (data/coerce "corrcoef" x)))
+  "Returns Pearson's correlations of the rows. Options: :axis (-1), as for `cov`."
+  (^Tensor [x] (corrcoef x nil))
+  (^Tensor [x opts] (.corrcoef (data/coerce "corrcoef" x) (args/axis-option "corrcoef" opts -1))))
 
 (defn interp
   "Returns, at each element of `x`, the line through the values `fp` at the ascending points `xp`,

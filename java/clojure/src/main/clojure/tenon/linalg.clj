@@ -169,7 +169,7 @@
 ;;; Products
 
 (defn matrix-power
-  "Returns the product of so many copies of a square matrix, or for a negative power of its inverse."
+  "Multiplies so many copies of a square matrix, or for a negative power of its inverse."
   ^Tensor [a power]
   (Linalg/matrixPower (data/coerce "matrix-power" a) (args/integer "matrix-power" power)))
 

@@ -24,7 +24,8 @@
   (about
    (t/bincount [2 0 2]) [1 0 2]
    (t/bincount [1 1] {:weights [0.5 0.25] :min-length 3}) [0 0.75 0]
-   ((juxt :counts :edges) (t/histogram [0 1 4] {:bins 2})) [[2 1] [0 2 4]]
+   (:counts (t/histogram [0 1 4] {:bins 2})) [2 1]
+   (:edges (t/histogram [0 1 4] {:bins 2})) [0 2 4]
    (:counts (t/histogram holed {:bins 2 :range [0 4]})) [1 2]
    (:counts (t/histogram holed {:bins [0 2 9]})) [1 3]
    (:counts (t/histogram (range 10))) (vec (repeat 10 1)))
@@ -36,6 +37,8 @@
   (about
    (t/cov [[1 2 3] [3 2 1]]) [[1 -1] [-1 1]]
    (t/cov [1 3] {:correction 0}) 1
+   (t/cov [[1 5] [3 9]] {:axis 0}) [[2 4] [4 8]]
+   (t/corrcoef [[1 9] [3 5]] {:axis 0}) [[1 -1] [-1 1]]
    (t/corrcoef [[1 2 3] [9 5 1]]) [[1 -1] [-1 1]]
    (t/interp [-1 0.5 9] [0 1] [2 4]) [2 3 4]
    (t/interp [-1 0.5 9] [0 1] [2 4] {:outside [0 7]}) [0 3 7])

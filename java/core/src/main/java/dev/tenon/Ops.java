@@ -502,12 +502,12 @@ final class Ops {
     return new Call(62).tensor(x).integer(axis).integer(order).run();
   }
 
-  static Tensor cov(Tensor x, double correction) {
-    return new Call(129).tensor(x).real(correction).run();
+  static Tensor cov(Tensor x, long axis, double correction) {
+    return new Call(129).tensor(x).integer(axis).real(correction).run();
   }
 
-  static Tensor corrcoef(Tensor x) {
-    return new Call(130).tensor(x).run();
+  static Tensor corrcoef(Tensor x, long axis) {
+    return new Call(130).tensor(x).integer(axis).run();
   }
 
   static Tensor nansum(Tensor x, Axes axes) {

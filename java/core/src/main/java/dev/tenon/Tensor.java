@@ -1913,24 +1913,37 @@ public final class Tensor implements AutoCloseable, Serializable {
   }
 
   /**
-   * Returns the sample covariances of the rows, in {@code float64}. Each row is a variable, so
-   * transpose a table that has them as columns. One variable gives a result with no axes.
+   * Returns the sample covariances of the rows, in {@code float64}. One variable gives a result
+   * with no axes.
    */
   public Tensor cov() {
-    return cov(1);
+    return cov(-1);
   }
 
   /**
-   * Returns the covariances of the rows with {@code n - correction} as the divisor: 0 for a
-   * population.
+   * Returns the sample covariances of variables whose values lie along an axis: 0 for a table with
+   * a column for each.
    */
-  public Tensor cov(double correction) {
-    return Ops.cov(this, correction);
+  public Tensor cov(int axis) {
+    return cov(axis, 1);
   }
 
-  /** Returns Pearson's correlations of the rows, which are variables as in {@link #cov()}. */
+  /** As {@link #cov(int)}, with {@code n - correction} as the divisor: 0 for a population. */
+  public Tensor cov(int axis, double correction) {
+    return Ops.cov(this, axis, correction);
+  }
+
+  /** Returns Pearson's correlations of the rows, in {@code float64}. */
   public Tensor corrcoef() {
-    return Ops.corrcoef(this);
+    return corrcoef(-1);
+  }
+
+  /**
+   * Returns Pearson's correlations of variables whose values lie along an axis, as in {@link
+   * #cov(int)}.
+   */
+  public Tensor corrcoef(int axis) {
+    return Ops.corrcoef(this, axis);
   }
 
   /**

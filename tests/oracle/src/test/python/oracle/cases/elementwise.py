@@ -307,7 +307,7 @@ def decimal_places(book: Book, draw: Draw) -> None:
             book.expect(x.round(decimals), exactly(rounded(working, decimals), dtype))
     x = draw.given([1.5, -1e300, np.inf])
     book.expect(x.round(400), exactly(x.array))
-    book.expect(x.slice(0, 0, 2).round(-400), exactly([0.0, -0.0]))
+    book.expect(x.round(-400), exactly([0.0, -0.0, np.inf]))
     # NumPy goes through float64, where Python's integers are exact.
     for dtype, decimals in itertools.product(INTEGERS, [2, -1, -2, -18, -19, -20]):
         x = draw.given([*draw.wild(dtype, (30,)), *np.array([5, 15, 25, 50], dtype)], dtype)

@@ -154,6 +154,11 @@ def histograms(book: Book, draw: Draw) -> None:
     for dtype in WORKING:
         histogram(book, draw.tensor(dtype, (THREADED,)), 1000)
         histogram(book, draw.given(np.arange(11) / 10, dtype))
+        # Values on and beside each edge, in bins down to a few units in the last place.
+        for low, high in [(-1.0, 2.3), (1000.0, 1001.0), (1000.0, 1000.01), (0.0, 1e-30)]:
+            edges = np.linspace(low, high, 101).astype(dtype)
+            beside = [np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)]
+            histogram(book, draw.given(np.stack(beside)), 100, low, high)
     x = draw.given([np.inf, -np.inf, 0, np.nan])
     call = x.histogram(draw.given([-np.inf, 0, np.inf]))
     book.expect_all(call, [(call.counts(), exactly([1, 2]))])
@@ -161,6 +166,7 @@ def histograms(book: Book, draw: Draw) -> None:
         histogram(book, draw.given([1.0]), *bad)
     for edges in [[1.0], [2.0, 1.0], [0.0, np.nan], [[0.0, 1.0]]]:
         book.refuse(x.histogram(draw.given(edges)))
+    book.refuse(draw.given([1, np.inf], "float32").histogram(1, 0.0, 1e300))
     book.refuse(draw.given([1, 1 + 2**-23], "float32").histogram())
 
 
@@ -170,8 +176,14 @@ def covariances(book: Book, draw: Draw) -> None:
         x = draw.given(draw.plain(dtype, shape))
         products = Tolerance("dot", lambda x: 4 * np.max(x * x, initial=0))
         book.formula(x.cov(), "float64", products, np.cov, x)
-        book.formula(x.cov(0.0), "float64", products, partial(np.cov, ddof=0), x)
+        book.formula(x.cov(-1, 0.0), "float64", products, partial(np.cov, ddof=0), x)
         book.formula(x.corrcoef(), "float64", Tolerance("dot", lambda _: 4), np.corrcoef, x)
+    table = draw.tensor("float32", (30, 4), layout="compact")
+    book.formula(table.cov(0), "float64", products, partial(np.cov, rowvar=False), table)
+    by_columns = partial(np.corrcoef, rowvar=False)
+    book.formula(table.corrcoef(0), "float64", Tolerance("dot", lambda _: 4), by_columns, table)
+    for call in [table.cov(2), table.cov(0, math.nan), draw.given(1.0).cov()]:
+        book.refuse(call)
     far = draw.given(1e8 + draw.plain("float64", (3, 50)))
     book.expect(far.cov(), near(np.cov(far.array - 1e8), "float64", 1, 1e-12))
 
@@ -193,7 +205,15 @@ def interpolations(book: Book, draw: Draw) -> None:
         fp = draw.given(heights)
         book.formula(x.interp(xp, fp), "float64", tolerance, np.interp, x, xp, fp)
     two = draw.given([0.0, 1.0])
-    for points in [[], [1.0, 0.0], [0.0, np.nan], [0.0], [[0.0, 1.0]]]:
+    for points in [
+        [],
+        [1.0, 0.0],
+        [0.0, np.nan],
+        [0.0, np.inf],
+        [-1e308, 1e308],
+        [0.0],
+        [[0.0, 1.0]],
+    ]:
         book.refuse(x.interp(draw.given(points), two))
 
 

@@ -44,6 +44,9 @@ def missing_values(judge: Judge, draw: Draw) -> None:
         void = draw.given([[np.nan, np.nan], [1.0, 3.0]])
         call, rest = getattr(void, op)(1), by_row(reference)
         judge.kinked(call, lambda t, x, f=rest: f(t, x[1:]), void, of=[call.slice(0, 1, 2)])
+    for op, value in [("nanmax", -np.inf), ("nanmin", np.inf)]:
+        x = draw.given([[np.nan, value]])
+        judge.kinked(getattr(x, op)(1), by_row(OF_VALUES[op]), x)
     x = distinct(draw, (5, 3))
     judge.smooth(x.quantile([0.1, 0.5], 0), lambda t, x: x.quantile(x.new_tensor([0.1, 0.5]), 0), x)
 
