@@ -30,7 +30,7 @@ template <class T, class Read> INLINE void dots(const Product<T>& p, i64 chunks,
   }
 
 // Either factor may be of a half type.
-KERNEL dots_half(Product<f32> p, i64 chunks, i64 chunk_length, i64 a_dtype, i64 b_dtype) {
+KERNEL_FOR(4) dots_half(Product<f32> p, i64 chunks, i64 chunk_length, i64 a_dtype, i64 b_dtype) {
   dots(p, chunks, chunk_length, [=](const f32* data, i64 at, int factor) {
     int dtype = factor ? b_dtype : a_dtype;
     return dtype == F32 ? data[at] : from_half(reinterpret_cast<const u16*>(data)[at], dtype);

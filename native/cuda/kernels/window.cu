@@ -201,8 +201,8 @@ INLINE void average_pool_backward(i64 count, const Window& w, T* out, const T* g
   KERNEL fold_##T(i64 count, Window w, T* out, const T* in, Patches patches) {                   \
     fold(count, w, out, in, patches);                                                            \
   }                                                                                              \
-  KERNEL max_pool_backward_##T(i64 count, Window w, T* out, const T* gradient, const T* in,      \
-                               const T* pooled) {                                                \
+  KERNEL_FOR(4) max_pool_backward_##T(i64 count, Window w, T* out, const T* gradient,            \
+                                      const T* in, const T* pooled) {                            \
     max_pool_backward(count, w, out, gradient, in, pooled);                                      \
   }                                                                                              \
   KERNEL average_pool_backward_##T(i64 count, Window w, T* out, const T* gradient,               \

@@ -45,6 +45,8 @@ def products(judge: Judge, draw: Draw) -> None:
         judge.smooth(a.matmul(b), lambda t, a, b: a @ b, a, b)
     a, b = draw.tensor("float16", (3, 4)), draw.tensor("float16", (4, 2))
     judge.kinked(a.matmulAs(b, java_dtype("float32")), lambda t, a, b: a @ b, a, b)
+    a, b = draw.tensor("float64", (3, 4)), draw.tensor("int8", (4, 2))
+    judge.smooth(a.matmulAs(b, java_dtype("float64")), lambda t, a, b: a @ b.double(), a, b)
     for equation, shapes in EINSUMS * 2:
         xs = [draw.tensor("float64", shape) for shape in shapes]
         judge.smooth(Tensor.einsum(equation, xs), lambda t, *xs, e=equation: t.einsum(e, *xs), *xs)
