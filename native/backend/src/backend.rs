@@ -121,6 +121,25 @@ impl Array {
         Self { dtype, ..self.clone() }
     }
 
+    /// Complex elements as real ones, with a new last axis for their two parts.
+    pub fn pairs(&self) -> Self {
+        assert!(self.dtype.is_complex());
+        Self {
+            storage: self.storage.clone(),
+            layout: self.layout.halved(),
+            dtype: self.dtype.real(),
+        }
+    }
+
+    /// The reverse of [`Self::pairs`], if the parts lie as those of complex elements do.
+    pub fn paired(&self) -> Option<Self> {
+        let dtype = self.dtype.promote(DType::C64);
+        assert!(dtype.real() == self.dtype);
+        let fills = self.storage.size().is_multiple_of(dtype.size());
+        let layout = self.layout.doubled().filter(|_| fills)?;
+        Some(Self { storage: self.storage.clone(), layout, dtype })
+    }
+
     pub fn shares_storage(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
     }

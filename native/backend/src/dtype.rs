@@ -8,6 +8,7 @@ pub enum Kind {
     Signed,
     Unsigned,
     Float,
+    Complex,
 }
 
 /// The bytes in one element. Code that only moves bits matches on this.
@@ -17,6 +18,7 @@ pub enum Width {
     Two = 2,
     Four = 4,
     Eight = 8,
+    Sixteen = 16,
 }
 
 macro_rules! dtypes {
@@ -29,6 +31,11 @@ macro_rules! dtypes {
 
         impl DType {
             pub const ALL: [DType; [$($code),*].len()] = [$($variant),*];
+
+            /// All but the complex ones.
+            pub fn reals() -> impl Iterator<Item = Self> + Clone {
+                Self::ALL.into_iter().filter(|dtype| !dtype.is_complex())
+            }
 
             pub fn from_code(code: i64) -> Option<Self> {
                 match code {
@@ -82,6 +89,8 @@ dtypes! {
     10 BF16 "bfloat16" Float Two "The upper half of a {@link #FLOAT32}, in which it is computed.";
     11 F32 "float32" Float Four "Java's {@code float}.";
     12 F64 "float64" Float Eight "Java's {@code double}.";
+    13 C64 "complex64" Complex Eight "A complex number: two {@link #FLOAT32} parts, the real first.";
+    14 C128 "complex128" Complex Sixteen "A complex number: two {@link #FLOAT64} parts, the real first.";
 }
 
 use DType::*;
@@ -93,32 +102,52 @@ impl DType {
         self.width() as usize
     }
 
+    /// Whether it is a real float.
     pub fn is_float(self) -> bool {
         match self.kind() {
             Kind::Float => true,
-            Kind::Bool | Kind::Signed | Kind::Unsigned => false,
+            Kind::Bool | Kind::Signed | Kind::Unsigned | Kind::Complex => false,
+        }
+    }
+
+    #[inline]
+    pub const fn is_complex(self) -> bool {
+        matches!(self.kind(), Kind::Complex)
+    }
+
+    /// Whether it is a real or a complex float, and so can hold a NaN and have a gradient.
+    pub fn is_inexact(self) -> bool {
+        self.is_float() || self.is_complex()
+    }
+
+    /// The type of each part of a complex number; any other type stays.
+    pub fn real(self) -> Self {
+        match self {
+            C64 => F32,
+            C128 => F64,
+            Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | F16 | BF16 | F32 | F64 => self,
         }
     }
 
     pub fn is_integer(self) -> bool {
         match self.kind() {
             Kind::Signed | Kind::Unsigned => true,
-            Kind::Bool | Kind::Float => false,
+            Kind::Bool | Kind::Float | Kind::Complex => false,
         }
     }
 
     pub const fn is_half(self) -> bool {
         match self {
             F16 | BF16 => true,
-            Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | F32 | F64 => false,
+            Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | F32 | F64 | C64 | C128 => false,
         }
     }
 
     /// Whether its arithmetic has the precision and the range of `float32`.
     pub const fn computes_in_f32(self) -> bool {
         match self {
-            F16 | BF16 | F32 => true,
-            Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | F64 => false,
+            F16 | BF16 | F32 | C64 => true,
+            Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | F64 | C128 => false,
         }
     }
 
@@ -129,7 +158,7 @@ impl DType {
             Kind::Bool => Some((0, 1)),
             Kind::Signed => Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
             Kind::Unsigned => Some((0, (1 << bits) - 1)),
-            Kind::Float => None,
+            Kind::Float | Kind::Complex => None,
         }
     }
 
@@ -144,6 +173,9 @@ impl DType {
         let is_wider = small.size() < large.size();
         let as_floats = || small.smallest_float().promote(large.smallest_float());
         match (small.kind(), large.kind()) {
+            (Kind::Complex, _) | (_, Kind::Complex) => {
+                if small.real().promote(large.real()) == F32 { C64 } else { C128 }
+            }
             (Kind::Bool, _) => large,
             (_, Kind::Bool) => small,
             // Neither half type holds the other.
@@ -162,7 +194,7 @@ impl DType {
     /// The smallest type that holds all of these, unless there are none.
     pub fn promote_all(dtypes: impl Iterator<Item = Self> + Clone) -> Option<Self> {
         // Floats first, as in NumPy: `int8`, `uint8` and `float16` give `float16` in any order.
-        let floats = dtypes.clone().filter(|dtype| dtype.is_float());
+        let floats = dtypes.clone().filter(|dtype| dtype.is_inexact());
         floats.chain(dtypes).reduce(Self::promote)
     }
 
@@ -172,14 +204,14 @@ impl DType {
             Bool | I8 | U8 => F16,
             I16 | U16 => F32,
             I32 | U32 | I64 | U64 => F64,
-            F16 | BF16 | F32 | F64 => self,
+            F16 | BF16 | F32 | F64 | C64 | C128 => self,
         }
     }
 
-    /// This type if it is a float, else `float64`: the type of a quotient or a mean.
+    /// This type if it is inexact, else `float64`: the type of a quotient or a mean.
     pub fn or_float64(self) -> Self {
         match self.kind() {
-            Kind::Float => self,
+            Kind::Float | Kind::Complex => self,
             Kind::Bool | Kind::Signed | Kind::Unsigned => F64,
         }
     }
@@ -194,7 +226,7 @@ impl DType {
         match self.kind() {
             Kind::Bool | Kind::Signed => I64,
             Kind::Unsigned => U64,
-            Kind::Float => self.widened(),
+            Kind::Float | Kind::Complex => self.widened(),
         }
     }
 }

@@ -78,7 +78,7 @@ fn round_to_odd(value: f64) -> f32 {
     f32::from_bits(toward_zero | u32::from(back != value))
 }
 
-/// Evaluates `$body` with `$T` naming the [`Element`] type of `$dtype`.
+/// Evaluates `$body` with `$T` naming the [`Element`] type of `$dtype`, which is real.
 #[macro_export]
 macro_rules! with_element {
     ($dtype:expr, $T:ident => $body:expr) => {
@@ -92,6 +92,7 @@ macro_rules! with_element {
                 type $T = $ty;
                 $body
             })*
+            $crate::DType::C64 | $crate::DType::C128 => unreachable!("the dtype is complex"),
         }
     };
 }

@@ -42,7 +42,8 @@ impl Rule {
                 Self::Quotient => Some(DType::F64),
                 Self::Logic => Some(DType::Bool),
             },
-            Kind::Float => match self {
+            // The ops that need an order are refused where complex numbers are composed.
+            Kind::Float | Kind::Complex => match self {
                 Self::Bits | Self::Shift => None,
                 Self::Any | Self::Number | Self::BoolAsInt8 | Self::Test => Some(both),
                 Self::Float | Self::Quotient => Some(both),

@@ -1,10 +1,11 @@
 //! What an op can fail with.
 
 use std::fmt;
+use std::sync::Arc;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The caller's mistake. The op table puts the op and its operands in front of the text.
     #[error("{0}")]
@@ -13,17 +14,17 @@ pub enum Error {
     OutOfMemory(Box<Shortage>),
     /// The device failed. The bridge looks for error types that it knows in here.
     #[error(transparent)]
-    Backend(Box<dyn std::error::Error + Send + Sync>),
+    Backend(Arc<dyn std::error::Error + Send + Sync>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Cause {
     Limit,
     Refused,
 }
 
 /// Why memory could not be had, in bytes.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub struct Shortage {
     pub device: String,
     pub wanted: usize,

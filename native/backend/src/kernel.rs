@@ -1,6 +1,7 @@
 //! The work that a backend is asked to do. Every op comes down to these.
 //!
 //! "Working float" means `float32` or `float64`: half types are widened before such a kernel.
+//! Complex elements go only to `Copy`, `Where`, `Gather` and `Scatter`, and where a kernel says so.
 
 pub use crate::elementwise::{BinaryOp, Rule, UnaryOp};
 use crate::{DType, Scalar};
@@ -22,7 +23,8 @@ pub enum Kernel {
     /// One input of the output's shape, of a dtype that the op's [`Rule`] computes
     /// in. Half types are computed in `float32`, except for the sign ops and `nextafter`.
     Unary(UnaryOp),
-    /// Two inputs of the output's shape, and of one dtype as for `Unary`.
+    /// Two inputs of the output's shape, and of one dtype as for `Unary`. A backend may also
+    /// support some ops for complex elements; the rest are composed there.
     Binary(BinaryOp),
     /// A `bool` condition, then the values for true and for false; all of the output's shape.
     Where,
@@ -86,7 +88,9 @@ pub enum Kernel {
     /// Working float boxes `[n, 4]`, best first, as `x1, y1, x2, y2`. Gives `bool` `[n]`: whether
     /// no box that was kept before it overlaps it by more than `threshold`.
     Suppress { threshold: f64 },
-    /// Finite `float64` matrices `[.., m, n]` with `m, n > 0`.
+    /// See [`Fft`].
+    Fft(Fft),
+    /// Finite `float64` or `complex128` matrices `[.., m, n]` with `m, n > 0`.
     Decompose(Decomposition),
 }
 
@@ -131,6 +135,14 @@ pub struct AdamW {
     pub size: f64,
     pub epsilon: f64,
     pub shrink: f64,
+}
+
+/// The discrete Fourier transform of one input along its last axis, times `scale`. Both sides are
+/// complex; or the signal is a working float of `n` elements, and its spectrum has `n / 2 + 1`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fft {
+    pub is_inverse: bool,
+    pub scale: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,4 +236,22 @@ pub enum Decomposition {
     Eigh,
     /// Those values alone.
     EighValues,
+    /// Complex values `[n]` and vectors `[n, n]`, as columns of length 1.
+    Eig,
+    /// Those values alone.
+    EigValues,
+}
+
+impl Decomposition {
+    /// The dtype of one of its results, for matrices of `dtype`.
+    pub fn gives(self, result: usize, dtype: DType) -> DType {
+        let real_result = match self {
+            Self::Eig | Self::EigValues => return dtype.promote(DType::C64),
+            Self::Solve | Self::SolveUpper | Self::Cholesky | Self::Qr => return dtype,
+            Self::SingularValues | Self::Eigh | Self::EighValues => 0,
+            Self::Svd => 1,
+            Self::Determinant => 2,
+        };
+        if result == real_result { dtype.real() } else { dtype }
+    }
 }

@@ -181,6 +181,29 @@ impl Layout {
         (span, below)
     }
 
+    /// In elements half as wide, with a new last axis for the two halves of each.
+    pub(crate) fn halved(&self) -> Self {
+        let strides = self.strides.iter().map(|stride| 2 * stride).chain([1]).collect();
+        Self {
+            shape: self.shape.iter().copied().chain([2]).collect(),
+            strides,
+            offset: 2 * self.offset,
+        }
+    }
+
+    /// The reverse of [`Self::halved`], if each pair lies where a wider element could.
+    pub(crate) fn doubled(&self) -> Option<Self> {
+        let (outer, last) = (self.shape.len() - 1, self.strides[self.shape.len() - 1]);
+        assert!(self.shape[outer] == 2);
+        let is_even = |axis: usize| self.shape[axis] == 1 || self.strides[axis] % 2 == 0;
+        let fits = last == 1 && self.offset.is_multiple_of(2) && (0..outer).all(is_even);
+        fits.then(|| Self {
+            shape: Shape::from_slice(&self.shape[..outer]),
+            strides: self.strides[..outer].iter().map(|stride| stride / 2).collect(),
+            offset: self.offset / 2,
+        })
+    }
+
     /// Shrinks each axis that only repeats one element to size 1.
     pub fn without_repeats(&self) -> Self {
         let sizes = self.shape.iter().zip(&self.strides);

@@ -15,9 +15,8 @@ impl Scalar {
     /// The dtype that this number takes beside a tensor: the tensor's, unless of a higher kind.
     pub fn dtype_beside(self, tensor: DType) -> DType {
         match (self, tensor.kind()) {
-            (Self::Bool(_), _) | (Self::Int(_), Kind::Signed | Kind::Unsigned | Kind::Float) => {
-                tensor
-            }
+            (Self::Bool(_), _) => tensor,
+            (Self::Int(_), Kind::Signed | Kind::Unsigned | Kind::Float | Kind::Complex) => tensor,
             (Self::Int(_), Kind::Bool) => DType::I64,
             (Self::Float(_), _) => tensor.or_float64(),
         }
@@ -43,7 +42,7 @@ impl Scalar {
         }
     }
 
-    /// One element of `dtype`, in the low bytes of a word.
+    /// One element of a real `dtype`, in the low bytes of a word.
     pub fn to_bits(self, dtype: DType) -> Result<u64> {
         ensure!(self.fits(dtype), "{self} is out of range for {dtype}");
         let mut bytes = [0; 8];

@@ -48,11 +48,12 @@ fn draft(op: &str, dtype: DType, shape: &[i64], count: Option<i64>) -> Result<Te
 }
 
 fn stage(x: Tensor, dtype: i32) -> Result<Tensor> {
-    Ok(x.cast(to_dtype(dtype)?)?.to_host()?)
+    let dtype = to_dtype(dtype)?;
+    Ok(x.cast(dtype).map_err(|error| in_op(error, "copyTo", [x.describe()]))?.to_host()?)
 }
 
 pub fn bits(x: &Tensor, dtype: DType) -> tenon_tensor::Result<i64> {
-    if dtype.is_float() { Ok(x.item::<f64>()?.to_bits() as i64) } else { x.item() }
+    if dtype.is_float() { Ok(x.item::<f64>()?.to_bits() as i64) } else { x.cast(dtype)?.item() }
 }
 
 fn element(op: String, x: Tensor, dtype: i32, index: Vec<i64>) -> Result<i64> {

@@ -8,6 +8,7 @@ use tenon_tensor::DType;
 use tenon_tensor::kernel::{BinaryOp, Softmax, UnaryOp};
 use tenon_tensor::ops::assembly::PadMode;
 use tenon_tensor::ops::attention::Causal;
+use tenon_tensor::ops::fft::Norm;
 use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::vision::ResizeMode;
 
@@ -86,6 +87,7 @@ fn java_has_the_ops() {
         java_enum("PadMode", members::<PadMode>()),
         java_enum("Causal", members::<Causal>()),
         java_enum("Reduction", members::<Reduction>()),
+        java_enum("Norm", members::<Norm>()),
         java_enum("ResizeMode", members::<ResizeMode>()),
         java_enum("ArgumentKind", members::<ArgumentKind>()),
         signatures().into_iter().map(java_method).collect(),
@@ -151,9 +153,10 @@ fn the_kernels_have_the_codes() {
     let header = |name, body: String| {
         keep_current(KERNELS, name, |_| format!("{BANNER}#pragma once\n{body}"))
     };
-    assert!(DType::ALL.len() <= 16, "a word holds the sizes of 16 dtypes");
-    let logs =
-        DType::ALL.iter().rev().fold(0, |all, dtype| all << 4 | u64::from(dtype.size().ilog2()));
+    // Kernels see the parts of a complex element.
+    let real = Vec::from_iter(DType::reals());
+    assert!(real.iter().all(|&dtype| (dtype as i32) < 16), "a word holds the sizes of 16 dtypes");
+    let logs = real.iter().map(|&it| u64::from(it.size().ilog2()) << (4 * it as i32)).sum::<u64>();
     let any_of = |test: fn(&DType) -> bool| {
         let terms = DType::ALL.into_iter().filter(test).map(|it| format!("dtype == {it:?}"));
         terms.collect::<Vec<_>>().join(" || ")
@@ -165,7 +168,7 @@ fn the_kernels_have_the_codes() {
              INLINE int size_of(int dtype) {{ return 1 << ({logs:#x}ull >> (4 * dtype) & 15); }}\n\
              INLINE bool is_half(int dtype) {{ return {}; }}\n\
              INLINE bool is_signed_integer(int dtype) {{ return {}; }}\n",
-            cuda_enum("DType", &DType::ALL, |it| it as i32),
+            cuda_enum("DType", &real, |it| it as i32),
             any_of(|it| it.is_half()),
             any_of(|it| it.kind() == tenon_tensor::Kind::Signed)
         ),

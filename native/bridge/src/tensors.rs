@@ -1,7 +1,7 @@
 //! `TensorNatives`: calls through the op table, and what a tensor says of itself.
 
 use tenon_tensor::ops::axes;
-use tenon_tensor::{Backend, DType, Tensor, to_shape};
+use tenon_tensor::{Backend, DType, Style, Tensor, to_shape};
 
 use crate::failure::{Failure, Result};
 use crate::ops::{self, in_op};
@@ -22,7 +22,7 @@ natives! {
     "size" = size(x: Tensor, axis: i32) -> i64;
     "dtype" = dtype(x: Tensor) -> i32;
     "device" = device(x: Tensor) -> i32;
-    "text" = text(x: Tensor) -> String;
+    "text" = text(x: Tensor, precision: i32, width: i32, threshold: i32) -> String;
     "promote" = promote(dtypes: Vec<i64>) -> i32;
     "broadcastShapes" = broadcast_shapes(a: Vec<i64>, b: Vec<i64>) -> Vec<i64>;
     "memory" = memory(device: i32) -> Vec<i64>;
@@ -70,8 +70,9 @@ fn device(x: Tensor) -> Result<i32> {
     Ok(devices::number_of(x.backend())? as i32)
 }
 
-fn text(x: Tensor) -> Result<String> {
-    Ok(x.to_text()?)
+fn text(x: Tensor, precision: i32, width: i32, threshold: i32) -> Result<String> {
+    let [precision, width, threshold] = [precision, width, threshold].map(|n| n.max(0) as usize);
+    Ok(x.to_text(Style { precision, width, threshold })?)
 }
 
 fn promote(codes: Vec<i64>) -> Result<i32> {

@@ -11,7 +11,9 @@ use crate::{arrays, elementwise, loops, threads};
 
 pub fn supports(kind: Backward, inputs: &[&Array]) -> bool {
     match kind {
-        Backward::Unary(op) => loops::slope(op, inputs[0].dtype()).is_some(),
+        Backward::Unary(op) => {
+            inputs[0].dtype().is_float() && loops::slope(op, inputs[0].dtype()).is_some()
+        }
         Backward::Softmax(_)
         | Backward::Norm { .. }
         | Backward::MaxPool(_)

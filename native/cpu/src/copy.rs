@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice_mut};
 use tenon_backend::{Array, Layout, Output, Result, Shape, Strides};
 
 use crate::cursor::{Cursor, read_run, step};
-use crate::storage::{self, with_word};
+use crate::storage::{self, with_bits};
 use crate::threads::{self, SharedSlice};
 use crate::transpose::transpose;
 
@@ -32,14 +32,14 @@ pub fn reads_across_rows(x: &Array) -> bool {
 
 pub fn copy(x: &Array, out: &mut Output) -> Result<()> {
     let window = out.layout;
-    with_word!(out.dtype.width(), W => typed::<W>(x, SharedSlice::new(storage::target(out)), window))
+    with_bits!(out.dtype.width(), W => typed::<W>(x, SharedSlice::new(storage::target(out)), window))
 }
 
 /// # Safety
 /// As for [`tenon_backend::Backend::copy_beside`].
 pub unsafe fn copy_beside(x: &Array, to: &Array) -> Result<bool> {
     let Some(start) = storage::address(to.storage()) else { return Ok(false) };
-    with_word!(to.dtype().width(), W => {
+    with_bits!(to.dtype().width(), W => {
         // SAFETY: the storage is this long, aligned for any dtype, and alive while `to` is. The copy
         // touches only the window's elements, which the caller has to itself. A kernel on another
         // thread may hold a slice of all the storage meanwhile. Rust's aliasing rules forbid even

@@ -2,7 +2,7 @@
 
 use tenon_backend::kernel::Decomposition;
 use tenon_backend::{Array, Error, Output, Result, memory};
-use tenon_decompose::{Cholesky, Eigh, Lu, Meter, Qr, Svd, Vectors};
+use tenon_decompose::{Task, solver};
 
 use crate::threads::{self, SharedSlice};
 use crate::{Cpu, arrays, stack, storage};
@@ -13,55 +13,25 @@ const STACK_BYTES: usize = 8 << 20;
 /// What the smallest matrix costs, as [`threads`] counts work.
 const LEAST_WORK: usize = 2000;
 
-/// Decomposes one matrix of each input into its part of each result.
-type Solver = Box<dyn FnMut([&[f64]; 2], [&mut [f64]; 3]) -> Option<()>>;
-
-/// For `m` x `n` matrices, whose results have `sizes` elements.
-fn solver(
-    kind: Decomposition,
-    [m, n]: [usize; 2],
-    sizes: [usize; 3],
-    meter: Meter,
-) -> Option<Solver> {
-    Some(match kind {
-        Decomposition::Solve | Decomposition::SolveUpper => {
-            let lu = Lu::new(n, sizes[0] / n, meter)?;
-            let mut lu = if kind == Decomposition::Solve { lu } else { lu.for_upper() };
-            Box::new(move |[a, b], [x, ..]| lu.solve(a, b, x))
-        }
-        Decomposition::Determinant => {
-            let mut lu = Lu::new(n, 0, meter)?;
-            Box::new(move |[a, _], results| {
-                results.into_iter().zip(lu.determinant(a)).for_each(|(out, value)| out[0] = value);
-                Some(())
-            })
-        }
-        Decomposition::Cholesky => {
-            let mut cholesky = Cholesky::new(n, meter)?;
-            Box::new(move |[a, _], [lower, ..]| cholesky.factor(a, lower))
-        }
-        Decomposition::Qr => {
-            let mut qr = Qr::new(m, n, sizes[0] / m, meter)?;
-            Box::new(move |[a, _], [q, r, _]| {
-                qr.factor(a, q, r);
-                Some(())
-            })
-        }
-        Decomposition::Svd => {
-            let is_full = [sizes[0] / m, sizes[2] / n] == [m, n];
-            let mut svd =
-                Svd::new(m, n, if is_full { Vectors::Full } else { Vectors::Thin }, meter)?;
-            Box::new(move |[a, _], [u, s, vh]| svd.factor(a, u, s, vh))
-        }
-        Decomposition::SingularValues => {
-            let mut svd = Svd::new(m, n, Vectors::No, meter)?;
-            Box::new(move |[a, _], [s, ..]| svd.factor(a, &mut [], s, &mut []))
-        }
-        Decomposition::Eigh | Decomposition::EighValues => {
-            let mut eigh = Eigh::new(n, kind == Decomposition::Eigh, meter)?;
-            Box::new(move |[a, _], [values, vectors, _]| eigh.factor(a, values, vectors))
-        }
-    })
+/// `results` have the shapes that the op has chosen.
+fn task(kind: Decomposition, [m, n]: [usize; 2], results: &[Output]) -> Task {
+    let from_end = |result: usize, axis: usize| {
+        let shape = results[result].layout.shape();
+        shape[shape.len() - axis]
+    };
+    match kind {
+        Decomposition::Solve => Task::Solve { columns: from_end(0, 1), is_upper: false },
+        Decomposition::SolveUpper => Task::Solve { columns: from_end(0, 1), is_upper: true },
+        Decomposition::Determinant => Task::Determinant,
+        Decomposition::Cholesky => Task::Cholesky,
+        Decomposition::Qr => Task::Qr { columns: from_end(0, 1) },
+        Decomposition::Svd => Task::Svd { is_full: [from_end(0, 1), from_end(2, 2)] == [m, n] },
+        Decomposition::SingularValues => Task::SingularValues,
+        Decomposition::Eigh => Task::Eigh { has_vectors: true },
+        Decomposition::EighValues => Task::Eigh { has_vectors: false },
+        Decomposition::Eig => Task::Eig { has_vectors: true },
+        Decomposition::EigValues => Task::Eig { has_vectors: false },
+    }
 }
 
 pub fn decompose(kind: Decomposition, inputs: &[&Array], outputs: &mut [Output]) -> Result<()> {
@@ -70,7 +40,9 @@ pub fn decompose(kind: Decomposition, inputs: &[&Array], outputs: &mut [Output])
     let (count, (_, m, n)) = (failed.layout.len(), arrays::matrix_shape(&inputs[0]));
     let sources: [&[f64]; 2] =
         [storage::run_of(&inputs[0])?, inputs.get(1).map_or(Ok(&[][..]), |b| storage::run_of(b))?];
-    let sizes = std::array::from_fn(|i| results.get(i).map_or(0, |out| out.layout.len() / count));
+    let (task, is_complex) = (task(kind, [m, n], results), inputs[0].dtype().is_complex());
+    let floats = |out: &Output| out.storage.size() / size_of::<f64>() / count;
+    let sizes: [_; 3] = std::array::from_fn(|i| results.get(i).map_or(0, floats));
     let mut targets = results.iter_mut().map(storage::target::<f64>);
     let results: [_; 3] =
         std::array::from_fn(|_| SharedSlice::new(targets.next().unwrap_or_default()));
@@ -79,7 +51,7 @@ pub fn decompose(kind: Decomposition, inputs: &[&Array], outputs: &mut [Output])
     let mut all = || {
         threads::for_chunks(flags, 1, work, |first, flags| {
             let (mut solve, _counted) =
-                storage::metered(|meter| solver(kind, [m, n], sizes, meter))?;
+                storage::metered(|meter| solver(task, [m, n], is_complex, meter))?;
             for (number, flag) in (first..).zip(flags) {
                 let matrices =
                     sources.map(|all| &all[number * (all.len() / count)..][..all.len() / count]);

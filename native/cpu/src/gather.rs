@@ -9,7 +9,7 @@ use crate::arrays;
 use crate::cursor::{Cursor, read_run, step};
 use crate::reader::{BLOCK, Reader};
 use crate::simd::prefetch;
-use crate::storage::{self, with_real, with_word};
+use crate::storage::{self, with_bits, with_real, with_word};
 use crate::threads;
 
 /// The indexed axis of a layout, which the cursor leaves to the indices.
@@ -43,7 +43,7 @@ pub fn gather(axis: usize, x: &Array, indices: &Array, out: &mut Output) -> Resu
         return gather_rows(x, &indexed, indices, (&walk, origins), target);
     }
     let work = if index_step == 0 { 2 } else { 10 };
-    with_word!(out.dtype.width(), W => {
+    with_bits!(out.dtype.width(), W => {
         let source = storage::whole::<W>(x);
         threads::for_chunks(storage::target::<W>(out), 1, work, |first, mut chunk| {
             walk.clone().at(origins, first).for_runs(chunk.len(), |[from, at], run| {
@@ -111,10 +111,13 @@ pub fn scatter(
     let values = if compact { arrays::contiguous(values)? } else { Cow::Borrowed(values) };
     let inputs = (axis, indices, &*values);
     match (add, out.dtype.kind()) {
-        (false, _) => with_word!(out.dtype.width(), W => update::<W>(inputs, out, |_, new| new)),
+        (false, _) => with_bits!(out.dtype.width(), W => update::<W>(inputs, out, |_, new| new)),
         (true, Kind::Float) => {
             with_real!(out.dtype, T => update::<T>(inputs, out, |old, new| old + new))
         }
+        (true, Kind::Complex) => with_real!(out.dtype.real(), T => {
+            update::<[T; 2]>(inputs, out, |old, new| [old[0] + new[0], old[1] + new[1]]);
+        }),
         (true, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
             with_word!(out.dtype.width(), W => update(inputs, out, W::wrapping_add));
         }

@@ -15,6 +15,7 @@ mod copy;
 mod cursor;
 mod decompose;
 mod elementwise;
+mod fft;
 mod gather;
 mod gemm;
 mod generate;
@@ -104,6 +105,10 @@ impl Backend for Cpu {
         if let Kernel::Attention(_) = kernel {
             return !inputs[1].dtype().is_half();
         }
+        if let Kernel::Binary(op) = *kernel {
+            let dtype = inputs[0].dtype();
+            return !dtype.is_complex() || loops::complex(op, dtype).is_some();
+        }
         !matches!(*kernel, Kernel::Backward(kind) if !backward::supports(kind, inputs))
     }
 
@@ -152,6 +157,7 @@ impl Backend for Cpu {
             Kernel::Rotary { interleaved } => rotary::rotary(interleaved, inputs, out),
             Kernel::AdamW(factors) => adam::adam_w(factors, inputs, outputs),
             Kernel::Suppress { threshold } => suppress::suppress(threshold, inputs[0], out),
+            Kernel::Fft(options) => fft::fft(options, inputs[0], out),
             Kernel::Decompose(kind) => decompose::decompose(kind, inputs, outputs),
         }
     }

@@ -38,7 +38,9 @@ pub fn matmul(inputs: &[&Array], out: &mut Output) -> Result<()> {
         | DType::U32
         | DType::U64
         | DType::F16
-        | DType::BF16 => unreachable!("products are not computed in {}", out.dtype),
+        | DType::BF16
+        | DType::C64
+        | DType::C128 => unreachable!("products are not computed in {}", out.dtype),
     }
 }
 

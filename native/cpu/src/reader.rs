@@ -7,7 +7,7 @@ use tenon_backend::{Array, DType, Width};
 
 use crate::cursor::{Cursor, read_run};
 use crate::loops::{self, Body};
-use crate::storage::{self, with_word};
+use crate::storage::{self, with_bits};
 
 /// Elements in a block: a few of them fit in the first-level cache together.
 pub const BLOCK: usize = 1024;
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
 /// Fills `room` with the cursor's next elements.
 fn copy_runs(bytes: &[u8], width: Width, cursor: &mut Cursor<1>, room: &mut [u8]) {
     let [stride] = cursor.steps();
-    with_word!(width, W => {
+    with_bits!(width, W => {
         let (source, mut out) = (cast_slice::<u8, W>(bytes), cast_slice_mut::<u8, W>(room));
         cursor.for_runs(out.len(), |[start], run| {
             read_run(source, start, stride, out.split_off_mut(..run).unwrap_or_default());

@@ -21,7 +21,7 @@ pub fn scan(product: bool, axis: usize, x: &Array, out: &mut Output) -> Result<(
         (Kind::Float, true) => {
             with_real!(out.dtype, T => run::<T, f64>(&x, shape, out, |a, b| a * b))
         }
-        (Kind::Bool, _) => unreachable!("bool accumulates nothing"),
+        (Kind::Bool | Kind::Complex, _) => unreachable!("bool accumulates nothing"),
     }
 }
 

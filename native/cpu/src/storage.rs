@@ -160,15 +160,29 @@ pub fn target<'a, T: Pod>(output: &'a mut Output) -> &'a mut [T] {
 /// Evaluates `$body` with `$W` naming the unsigned integer of this [`tenon_backend::Width`].
 macro_rules! with_word {
     ($width:expr, $W:ident => $body:expr) => {
-        with_word!(@arms $width, $W, $body, One u8, Two u16, Four u32, Eight u64)
+        $crate::storage::with_word!(@arms $width, $W, $body, One u8, Two u16, Four u32, Eight u64)
     };
     (@arms $width:expr, $W:ident, $body:expr, $($variant:ident $ty:ty),*) => {
         match $width {
             $(tenon_backend::Width::$variant => { type $W = $ty; $body })*
+            tenon_backend::Width::Sixteen => unreachable!("no real dtype is so wide"),
         }
     };
 }
 pub(crate) use with_word;
+
+/// As [`with_word`], for code that only moves elements, and so takes those of any width.
+macro_rules! with_bits {
+    ($width:expr, $W:ident => $body:expr) => {
+        if $width == tenon_backend::Width::Sixteen {
+            type $W = [u64; 2];
+            $body
+        } else {
+            $crate::storage::with_word!($width, $W => $body)
+        }
+    };
+}
+pub(crate) use with_bits;
 
 /// Evaluates `$body` with `$T` naming a working float: `f32` or `f64`.
 macro_rules! with_real {
@@ -193,7 +207,9 @@ macro_rules! with_real {
             | D::U32
             | D::U64
             | D::F16
-            | D::BF16 => unreachable!("the dtype is no working float"),
+            | D::BF16
+            | D::C64
+            | D::C128 => unreachable!("the dtype is no working float"),
         }
     }};
 }

@@ -27,7 +27,7 @@ pub struct Context {
 }
 
 pub fn failure(report: impl Into<Report>) -> Error {
-    Error::Backend(Box::new(report.into()))
+    Error::Backend(std::sync::Arc::new(report.into()))
 }
 
 /// Whether a driver call may succeed once memory has been freed.

@@ -61,7 +61,11 @@ pub fn lacks_memory(error: &Error) -> bool {
 }
 
 fn succeeded(call: &'static str, status: c_int) -> Result<()> {
-    if status == 0 { Ok(()) } else { Err(Error::Backend(Box::new(Refusal(call, status)))) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Error::Backend(std::sync::Arc::new(Refusal(call, status))))
+    }
 }
 
 /// How far a device has got with cuBLAS.

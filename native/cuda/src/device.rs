@@ -60,13 +60,11 @@ pub fn open(
         }
     };
     drop(opened);
-    device.check_usable().map_err(|error| match error {
-        Error::Backend(inner) if inner.is::<Report>() => {
-            *inner.downcast::<Report>().expect("a report")
-        }
-        other @ (Error::Backend(_) | Error::Invalid(_) | Error::OutOfMemory(_)) => {
-            Finding::error(code::UNKNOWN, other.to_string()).into()
-        }
+    device.check_usable().map_err(|error| {
+        let report = if let Error::Backend(inner) = &error { inner.downcast_ref() } else { None };
+        report
+            .cloned()
+            .unwrap_or_else(|| Report::from(Finding::error(code::UNKNOWN, error.to_string())))
     })?;
     Ok(device)
 }
@@ -223,7 +221,7 @@ impl Backend for Device {
     unsafe fn copy_beside(&'static self, from: &Array, to: &Array) -> Result<bool> {
         let queue = Queue::new(&self.resources)?;
         let to = queue.target(Buffer::of(to.storage()), to.layout(), to.dtype())?;
-        queue.copy(&queue.view(from)?, &to)?;
+        queue.run(&Kernel::Copy, &[queue.view(from)?], &[to])?;
         Ok(true)
     }
 

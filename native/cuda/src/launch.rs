@@ -22,6 +22,7 @@ pub fn computed_in(dtype: DType) -> &'static str {
     match dtype {
         DType::F64 => "f64",
         DType::U64 => "u64",
+        DType::C64 | DType::C128 => unreachable!("kernels see the parts of {dtype}"),
         DType::F16 | DType::BF16 | DType::F32 => "f32",
         DType::Bool
         | DType::I8
@@ -41,13 +42,14 @@ pub fn moved_as(dtype: DType) -> &'static str {
         Width::Two => "u16",
         Width::Four => "u32",
         Width::Eight => "u64",
+        Width::Sixteen => unreachable!("kernels see the parts of {dtype}"),
     }
 }
 
 /// As [`moved_as`], for arithmetic that wraps; but floats stay floats.
 pub fn summed_as(dtype: DType) -> &'static str {
     match dtype.kind() {
-        Kind::Float => computed_in(dtype),
+        Kind::Float | Kind::Complex => computed_in(dtype),
         Kind::Bool | Kind::Signed | Kind::Unsigned => moved_as(dtype),
     }
 }

@@ -70,6 +70,14 @@ impl View {
         Self { shape, strides, ..self.clone() }
     }
 
+    /// With a new last axis, over the two parts of a complex element, or twice over any other.
+    pub fn pairs(&self) -> Self {
+        let step = isize::from(self.dtype.is_complex());
+        let strides = self.strides.iter().map(|stride| stride << step).chain([step]).collect();
+        let shape = self.shape.iter().copied().chain([2]).collect();
+        Self { shape, strides, dtype: self.dtype.real(), ..self.clone() }
+    }
+
     /// A compact view under another shape.
     pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
         Ok(self.with_axes(shape, Layout::compact(shape)?.strides()))

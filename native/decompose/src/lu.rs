@@ -8,18 +8,19 @@ use faer::linalg::triangular_solve::{
 };
 use faer::prelude::{Reborrow, ReborrowMut, default};
 
+use crate::number::Number;
 use crate::scaling::{lossless_exponent, scale, store};
 use crate::space::{Dense, Meter, scratch, vector};
 
 /// The columns of a right side are taken this many at a time, to bound the working space.
 const SOLVED_AT_ONCE: usize = 512;
 
-pub struct Lu {
+pub struct Lu<T> {
     n: usize,
     /// Whether each matrix is upper triangular, and so is its own factor.
     is_upper: bool,
-    factors: Dense,
-    solution: Dense,
+    factors: Dense<T>,
+    solution: Dense<T>,
     /// The row of the matrix that each row of the factors is, and the reverse.
     order: [Vec<usize>; 2],
     /// The powers of two taken from each row, and then from each column, to bring it near 1.
@@ -27,7 +28,7 @@ pub struct Lu {
     scratch: MemBuffer,
 }
 
-impl Lu {
+impl<T: Number> Lu<T> {
     /// For `n` x `n` matrices, and right sides of so many columns.
     pub fn new(n: usize, columns: usize, meter: Meter) -> Option<Self> {
         Some(Self {
@@ -37,7 +38,7 @@ impl Lu {
             solution: Dense::new(n, columns.min(SOLVED_AT_ONCE), meter)?,
             order: [vector(n, meter)?, vector(n, meter)?],
             powers: [vector(n, meter)?, vector(n, meter)?],
-            scratch: scratch(lu_in_place_scratch::<usize, f64>(n, n, Par::Seq, default()), meter)?,
+            scratch: scratch(lu_in_place_scratch::<usize, T>(n, n, Par::Seq, default()), meter)?,
         })
     }
 
@@ -48,7 +49,7 @@ impl Lu {
     }
 
     /// Returns how many rows were swapped, unless a pivot is zero.
-    fn factor(&mut self, a: &[f64]) -> Option<usize> {
+    fn factor(&mut self, a: &[T]) -> Option<usize> {
         let Self { n, factors, order: [forward, backward], powers: [rows, columns], .. } = self;
         for (power, row) in rows.iter_mut().zip(a.chunks(*n)) {
             *power = lossless_exponent(row.iter().copied());
@@ -68,10 +69,10 @@ impl Lu {
         }
         // faer divides by a zero pivot, so those after it are NaN.
         let lu = factors.view();
-        (0..*n).all(|i| lu[(i, i)].is_normal()).then_some(swaps)
+        (0..*n).all(|i| lu[(i, i)].size().is_normal()).then_some(swaps)
     }
 
-    pub fn solve(&mut self, a: &[f64], b: &[f64], x: &mut [f64]) -> Option<()> {
+    pub fn solve(&mut self, a: &[T], b: &[T], x: &mut [T]) -> Option<()> {
         self.factor(a)?;
         let ([order, _], [rows, columns], width) = (&self.order, &self.powers, b.len() / self.n);
         for start in (0..width).step_by(SOLVED_AT_ONCE) {
@@ -92,16 +93,20 @@ impl Lu {
     }
 
     /// The determinant, its sign, and the logarithm of its magnitude.
-    pub fn determinant(&mut self, a: &[f64]) -> [f64; 3] {
-        let Some(swaps) = self.factor(a) else { return [0.0, 0.0, f64::NEG_INFINITY] };
-        let mut mantissa = if swaps % 2 == 1 { -1.0 } else { 1.0 };
+    pub fn determinant(&mut self, a: &[T]) -> (T, T, f64) {
+        let Some(swaps) = self.factor(a) else {
+            return (T::default(), T::default(), f64::NEG_INFINITY);
+        };
+        let mut mantissa = T::from(if swaps % 2 == 1 { -1.0 } else { 1.0 });
         let (lu, mut power) = (self.factors.view(), self.powers.iter().flatten().sum::<i32>());
         for i in 0..self.n {
-            let (fraction, exponent) = libm::frexp(mantissa * lu[(i, i)]);
-            (mantissa, power) = (fraction, power + exponent);
+            let product = mantissa * lu[(i, i)];
+            let exponent = libm::frexp(product.size()).1;
+            (mantissa, power) = (scale(product, -exponent), power + exponent);
         }
-        // From 1 to 2, so that the logarithm of a determinant of 1 is exactly 0.
-        let log = (2.0 * mantissa.abs()).ln() + f64::from(power - 1) * std::f64::consts::LN_2;
-        [scale(mantissa, power), mantissa.signum(), log]
+        // From 1 up, so that the logarithm of a determinant of 1 is exactly 0.
+        let size = mantissa.modulus();
+        let log = (2.0 * size).ln() + f64::from(power - 1) * std::f64::consts::LN_2;
+        (scale(mantissa, power), mantissa.map_parts(|part| part / size), log)
     }
 }

@@ -4,40 +4,41 @@
 //! or rank-deficient matrices. So its result is checked, and QR iteration is the fallback.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::matmul_with_conj;
 pub use faer::linalg::svd::ComputeSvdVectors as Vectors;
 use faer::linalg::svd::{self, SvdParams};
 use faer::prelude::{Reborrow, ReborrowMut};
-use faer::{Accum, Auto, MatMut, MatRef, Par};
+use faer::{Accum, Auto, Conj, MatMut, MatRef, Par};
 
-use crate::scaling::{even_exponent, scale, store};
+use crate::number::Number;
+use crate::scaling::{even_exponent, scale, store, store_real};
 use crate::space::{Dense, Meter, scratch};
 
 /// A result is checked on this many vectors of random signs, which costs far less than in full.
 const PROBES: usize = 4;
 
 /// A wide matrix is transposed, so all of these are those of a tall one.
-pub struct Svd {
+pub struct Svd<T> {
     is_wide: bool,
     has_vectors: Vectors,
-    tall: Dense,
-    u: Dense,
-    s: Dense,
-    v: Dense,
+    tall: Dense<T>,
+    u: Dense<T>,
+    s: Dense<T>,
+    v: Dense<T>,
     /// Room for the check, unless divide and conquer is not used.
-    probes: Option<[Dense; 2]>,
+    probes: Option<[Dense<T>; 2]>,
     scratch: MemBuffer,
 }
 
-fn by_division() -> SvdParams {
-    Auto::<f64>::auto()
+fn by_division<T: Number>() -> SvdParams {
+    Auto::<T>::auto()
 }
 
-fn by_iteration() -> SvdParams {
-    SvdParams { recursion_threshold: usize::MAX, ..by_division() }
+fn by_iteration<T: Number>() -> SvdParams {
+    SvdParams { recursion_threshold: usize::MAX, ..by_division::<T>() }
 }
 
-impl Svd {
+impl<T: Number> Svd<T> {
     pub fn new(rows: usize, columns: usize, vectors: Vectors, meter: Meter) -> Option<Self> {
         let (m, n) = (rows.max(columns), rows.min(columns));
         let (left, right) = match vectors {
@@ -46,11 +47,11 @@ impl Svd {
             Vectors::Full => (m, n),
         };
         // Without vectors there is nothing to check the values against, and iteration costs little.
-        let divides = right >= by_division().recursion_threshold;
+        let divides = right >= by_division::<T>().recursion_threshold;
         let needs = |params: SvdParams| {
-            svd::svd_scratch::<f64>(m, n, vectors, vectors, Par::Seq, params.into())
+            svd::svd_scratch::<T>(m, n, vectors, vectors, Par::Seq, params.into())
         };
-        let first = if divides { by_division() } else { by_iteration() };
+        let first = if divides { by_division::<T>() } else { by_iteration::<T>() };
         Some(Self {
             is_wide: rows < columns,
             has_vectors: vectors,
@@ -62,34 +63,31 @@ impl Svd {
                 true => Some([Dense::new(m, PROBES, meter)?, Dense::new(m, PROBES, meter)?]),
                 false => None,
             },
-            scratch: scratch(needs(first).or(needs(by_iteration())), meter)?,
+            scratch: scratch(needs(first).or(needs(by_iteration::<T>())), meter)?,
         })
     }
 
     /// `u` and `vh` are empty if no vectors are wanted.
-    pub fn factor(
-        &mut self,
-        a: &[f64],
-        u: &mut [f64],
-        s: &mut [f64],
-        vh: &mut [f64],
-    ) -> Option<()> {
+    pub fn factor(&mut self, a: &[T], u: &mut [T], s: &mut [f64], vh: &mut [T]) -> Option<()> {
         let ((m, n), power) = (self.tall.view().shape(), even_exponent(a.iter().copied()));
         let [down, across] = if self.is_wide { [1, m] } else { [n, 1] };
         self.tall.fill(|i, j| scale(a[i * down + j * across], -power));
-        if !(self.probes.is_some() && self.run(by_division()) && self.is_right()) {
-            self.run(by_iteration()).then_some(())?;
+        if !(self.probes.is_some() && self.run(by_division::<T>()) && self.is_right()) {
+            self.run(by_iteration::<T>()).then_some(())?;
         }
         let (left, right) = if self.is_wide { (&self.v, &self.u) } else { (&self.u, &self.v) };
         store(left.view(), 0, u);
-        store(self.s.view(), power, s);
+        store_real(self.s.view(), power, s);
         store(right.view().transpose(), 0, vh);
+        // The factors of the transpose are the conjugates of the matrix's own.
+        let conjugated = if self.is_wide { u } else { vh };
+        conjugated.iter_mut().for_each(|value| *value = value.conjugate());
         Some(())
     }
 
     fn run(&mut self, params: SvdParams) -> bool {
         let [u, v] = [&mut self.u, &mut self.v].map(|vectors| {
-            vectors.fill(|_, _| 0.0);
+            vectors.fill(|_, _| T::default());
             (self.has_vectors != Vectors::No).then(|| vectors.view_mut())
         });
         let s = self.s.view_mut().col_mut(0).as_diagonal_mut();
@@ -100,17 +98,18 @@ impl Svd {
     /// Whether the values descend, and the factors are orthonormal and multiply back.
     fn is_right(&mut self) -> bool {
         let Some([x, y]) = &mut self.probes else { return false };
-        let (a, u, s, v) = (self.tall.view(), self.u.view(), self.s.view().col(0), self.v.view());
+        let (a, u, v) = (self.tall.view(), self.u.view(), self.v.view());
+        let s = |i: usize| self.s.view()[(i, 0)].parts()[0];
         let (m, n) = a.shape();
         let allowed = 2.0 * m as f64 * f64::EPSILON * (PROBES as f64).sqrt();
-        let signs = |i, j| sign(i * PROBES + j);
-        let mut is_orthonormal = |q: MatRef<f64>| {
+        let signs = |i, j| T::from(sign(i * PROBES + j));
+        let mut is_orthonormal = |q: MatRef<T>| {
             x.fill(signs);
             let (x, mut y) = (top(x, q.ncols()), top(y, q.nrows()));
             multiply(y.rb_mut(), q, x.rb());
-            distance(x, q.transpose(), y.rb()) <= allowed
+            distance(x, (q.transpose(), Conj::Yes), y.rb()) <= allowed
         };
-        let descends = (1..n).all(|i| s[i - 1] >= s[i] && s[i] >= 0.0);
+        let descends = (1..n).all(|i| s(i - 1) >= s(i) && s(i) >= 0.0);
         if !(descends && is_orthonormal(u) && is_orthonormal(v)) {
             return false;
         }
@@ -118,22 +117,22 @@ impl Svd {
         x.fill(signs);
         multiply(top(y, n), v, top(x, n).rb());
         multiply(top(x, m), a, top(y, n).rb());
-        y.fill(|i, j| if i < n { s[i] * signs(i, j) } else { 0.0 });
-        distance(top(x, m), u.subcols(0, n), top(y, n).rb()) <= allowed * s[0]
+        y.fill(|i, j| if i < n { T::from(s(i)) * signs(i, j) } else { T::default() });
+        distance(top(x, m), (u.subcols(0, n), Conj::No), top(y, n).rb()) <= allowed * s(0)
     }
 }
 
-fn top(matrix: &mut Dense, rows: usize) -> MatMut<'_, f64> {
+fn top<T: Number>(matrix: &mut Dense<T>, rows: usize) -> MatMut<'_, T> {
     matrix.view_mut().subrows_mut(0, rows)
 }
 
-fn multiply(out: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>) {
-    matmul(out, Accum::Replace, a, b, 1.0, Par::Seq);
+fn multiply<T: Number>(out: MatMut<T>, a: MatRef<T>, b: MatRef<T>) {
+    matmul_with_conj(out, Accum::Replace, a, Conj::No, b, Conj::No, T::from(1.0), Par::Seq);
 }
 
 /// How far `a @ b` is from `wanted`, which is overwritten.
-fn distance(mut wanted: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>) -> f64 {
-    matmul(wanted.rb_mut(), Accum::Add, a, b, -1.0, Par::Seq);
+fn distance<T: Number>(mut wanted: MatMut<T>, (a, conj): (MatRef<T>, Conj), b: MatRef<T>) -> f64 {
+    matmul_with_conj(wanted.rb_mut(), Accum::Add, a, conj, b, Conj::No, T::from(-1.0), Par::Seq);
     wanted.rb().norm_l2()
 }
 

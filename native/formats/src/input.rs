@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tenon_tensor::{Backend, DType, Kind, Layout, Tensor, Width};
+use tenon_tensor::{Backend, DType, Layout, Tensor, Width};
 
 use crate::error::refuse;
 use crate::signature::{self, Format};
@@ -184,13 +184,13 @@ fn too_short(size: u64, end: u64) -> Error {
 }
 
 fn swap_numbers(dtype: DType, bytes: &mut [u8]) {
-    // An element of each of these kinds is one number.
-    let (Kind::Bool | Kind::Signed | Kind::Unsigned | Kind::Float) = dtype.kind();
-    match dtype.width() {
+    // The parts of a complex number keep their order.
+    match dtype.real().width() {
         Width::One => {}
         Width::Two => swap_bytes::<2>(bytes),
         Width::Four => swap_bytes::<4>(bytes),
         Width::Eight => swap_bytes::<8>(bytes),
+        Width::Sixteen => swap_bytes::<16>(bytes),
     }
 }
 

@@ -34,8 +34,8 @@ impl Tolerance {
         let (count, epsilon, least_normal) = match dtype {
             DType::F16 => (1.0, 2f64.powi(-10), 2f64.powi(-14)),
             DType::BF16 => (1.0, 2f64.powi(-7), f32::MIN_POSITIVE.into()),
-            DType::F32 => (count, f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
-            DType::F64 => (count, f64::EPSILON, f64::MIN_POSITIVE),
+            DType::F32 | DType::C64 => (count, f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
+            DType::F64 | DType::C128 => (count, f64::EPSILON, f64::MIN_POSITIVE),
             DType::Bool
             | DType::I8
             | DType::I16
@@ -67,6 +67,9 @@ fn difference(expected: &Tensor, found: &Tensor, tolerance: Tolerance) -> Result
         return Ok(None);
     }
     let dtype = expected.dtype();
+    if dtype.is_complex() {
+        return difference(&expected.pairs()?, &found.pairs()?, tolerance);
+    }
     let (wanted, got) = (expected.to_vec::<f64>()?, found.to_vec::<f64>()?);
     let place = if dtype.is_float() {
         wanted.iter().zip(&got).position(|(&a, &b)| !tolerance.allows(dtype, a, b))

@@ -24,7 +24,7 @@ pub fn transfers(check: &mut Checker) -> Result<()> {
 }
 
 pub fn copies(check: &mut Checker) -> Result<()> {
-    for dtype in SIZES {
+    for dtype in SIZES.into_iter().chain([C64, C128]) {
         let x = check.samples.ordinary(dtype, &[2, 35, 67])?;
         for order in [[0, 2, 1], [2, 1, 0], [1, 0, 2], [1, 2, 0]] {
             check.compare("a permuted copy", Exact, [&x], |[x]| {
@@ -51,9 +51,9 @@ pub fn copies(check: &mut Checker) -> Result<()> {
 }
 
 pub fn casts(check: &mut Checker) -> Result<()> {
-    for from in DType::ALL {
+    for from in DType::reals() {
         let x = check.samples.mixed(from)?;
-        for to in DType::ALL {
+        for to in DType::reals() {
             check
                 .compare(&format!("astype({to})"), Exact, [&x], |[x]| elementwise::astype(x, to))?;
         }
@@ -90,7 +90,7 @@ fn binary_tolerance(op: BinaryOp) -> Tolerance {
 }
 
 pub fn ops(check: &mut Checker) -> Result<()> {
-    for dtype in DType::ALL {
+    for dtype in DType::reals() {
         let (x, edges) = (check.samples.mixed(dtype)?, check.samples.edges(dtype)?);
         let y = check.samples.ordinary(dtype, x.shape())?;
         let column = edges.reshape(&[edges.len(), 1])?;

@@ -55,6 +55,10 @@ impl Samples {
         match dtype.kind() {
             Kind::Bool => self.integers(dtype, shape, [0, 2]),
             Kind::Signed | Kind::Unsigned => self.integers(dtype, shape, [i64::MIN, i64::MAX]),
+            Kind::Complex => {
+                let pairs = [shape, &[2]].concat();
+                self.ordinary(dtype.real(), &pairs)?.paired()
+            }
             Kind::Float => {
                 self.stream += 1;
                 random::normal(self.host, 1, self.stream, dtype, Shape::from_slice(shape))

@@ -54,7 +54,7 @@ pub fn indexing(check: &mut Checker) -> Result<()> {
 }
 
 pub fn sorts(check: &mut Checker) -> Result<()> {
-    for dtype in DType::ALL {
+    for dtype in DType::reals() {
         let x = check.samples.mixed(dtype)?;
         for descending in [false, true] {
             check.compare("argsort", Exact, [&x], |[x]| sorting::argsort(x, 0, descending))?;

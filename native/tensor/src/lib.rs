@@ -14,5 +14,6 @@ mod print;
 mod tensor;
 
 pub use mutable::MutableTensor;
+pub use print::Style;
 pub use tenon_backend::*;
 pub use tensor::Tensor;

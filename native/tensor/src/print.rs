@@ -3,31 +3,42 @@
 use crate::DType::{self, *};
 use crate::{Element, Kind, Result, Tensor, bf16, f16};
 
-/// Beyond this many elements, only the edges of long axes are shown.
-const THRESHOLD: usize = 1000;
 const EDGE: usize = 3;
 /// Many short axes can't be elided; beyond this many elements, none is shown.
 const MOST_SHOWN: usize = 10_000;
-const LINE_WIDTH: usize = 75;
-const PRECISION: usize = 8;
 const PREFIX: &str = "tensor(";
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// The most digits after the point.
+    pub precision: usize,
+    /// Of a line.
+    pub width: usize,
+    /// Beyond this many elements, only the edges of long axes are shown.
+    pub threshold: usize,
+}
 
 impl Tensor {
     /// `tensor([[1., 2.], ..], dtype=float32)`. Reads only the elements that it shows.
-    pub fn to_text(&self) -> Result<String> {
-        let elide = self.len() > THRESHOLD;
+    pub fn to_text(&self, style: Style) -> Result<String> {
+        let elide = self.len() > style.threshold;
         let elided: Vec<_> = self.shape().iter().map(|&size| elide && size > 2 * EDGE).collect();
         let shown =
             self.shape().iter().zip(&elided).map(|(&n, &cut)| if cut { 2 * EDGE } else { n });
         let mut text = String::from(PREFIX);
         if self.is_empty() {
             text.push_str("[]");
-        } else if shown.product::<usize>() > MOST_SHOWN {
+        } else if shown.product::<usize>() > MOST_SHOWN.max(style.threshold) {
             text.push_str("...");
         } else {
             let edges = self.edges(&elided, 0)?;
-            let mut words = words(&edges)?.into_iter();
-            let mut layout = Lines { text: &mut text, shape: edges.shape(), elided: &elided };
+            let mut words = words(&edges, style.precision)?.into_iter();
+            let mut layout = Lines {
+                text: &mut text,
+                shape: edges.shape(),
+                elided: &elided,
+                width: style.width,
+            };
             layout.write(0, &mut words);
         }
         if elide || (self.is_empty() && self.rank() > 1) {
@@ -54,6 +65,7 @@ struct Lines<'a> {
     text: &'a mut String,
     shape: &'a [usize],
     elided: &'a [bool],
+    width: usize,
 }
 
 impl Lines<'_> {
@@ -85,7 +97,7 @@ impl Lines<'_> {
     fn separate(&mut self, axis: usize, next_width: usize) {
         self.text.push(',');
         let (rank, column) = (self.shape.len(), self.text.rsplit('\n').next().map_or(0, str::len));
-        if axis + 1 == rank && column + 1 + next_width + rank < LINE_WIDTH {
+        if axis + 1 == rank && column + 1 + next_width + rank < self.width {
             self.text.push(' ');
         } else {
             self.text.push_str(&"\n".repeat((rank - axis - 1).max(1)));
@@ -95,32 +107,53 @@ impl Lines<'_> {
 }
 
 /// Each element as text, all of one width.
-fn words(x: &Tensor) -> Result<Vec<String>> {
+fn words(x: &Tensor, precision: usize) -> Result<Vec<String>> {
     let words: Vec<String> = match x.dtype().kind() {
         Kind::Bool => x.to_vec::<crate::Bool>()?.iter().map(|b| (b.0 != 0).to_string()).collect(),
         Kind::Signed => x.to_vec::<i64>()?.iter().map(i64::to_string).collect(),
         Kind::Unsigned => x.to_vec::<u64>()?.iter().map(u64::to_string).collect(),
-        Kind::Float => float_words(&x.to_vec()?, x.dtype()),
+        Kind::Float => float_words(&x.to_vec()?, x.dtype(), precision, false),
+        Kind::Complex => complex_words(x, precision)?,
     };
     let least = if x.dtype() == Bool && x.rank() > 0 { "false".len() } else { 0 };
     let width = words.iter().map(String::len).fold(least, usize::max);
     Ok(words.iter().map(|word| format!("{word:>width$}")).collect())
 }
 
+/// The real parts line up, and so do the others.
+fn complex_words(z: &Tensor, precision: usize) -> Result<Vec<String>> {
+    let ([re, im], dtype) = (z.parts()?, z.dtype().real());
+    let (re, im) = (
+        float_words(&re.to_vec()?, dtype, precision, false),
+        float_words(&im.to_vec()?, dtype, precision, true),
+    );
+    let width = im.iter().map(String::len).max().unwrap_or(0);
+    let word = |(re, im): (&String, &String)| {
+        let im = format!("{im:>width$}");
+        let (digits, padding) = im.split_at(im.trim_end().len());
+        format!("{re}{digits}j{padding}")
+    };
+    Ok(re.iter().zip(&im).map(word).collect())
+}
+
 /// Lines up the decimal points, in scientific notation if the magnitudes call for it.
-fn float_words(values: &[f64], dtype: DType) -> Vec<String> {
+fn float_words(values: &[f64], dtype: DType, precision: usize, has_plus: bool) -> Vec<String> {
     let sizes = || values.iter().map(|v| v.abs()).filter(|v| v.is_finite() && *v != 0.0);
     let (least, greatest) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
     let exact_below = match dtype {
         F64 => 1e8,
         F32 => 1e6,
         F16 | BF16 => 1e3,
-        Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 => unreachable!("{dtype} is no float"),
+        Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | C64 | C128 => {
+            unreachable!("{dtype} is no real float")
+        }
     };
     let scientific =
         greatest >= exact_below || least < round_to(1e-4, dtype) || greatest / least > 1e3;
-    let parts: Vec<_> =
-        values.iter().map(|&v| v.is_finite().then(|| digits(v, dtype, scientific))).collect();
+    let parts: Vec<_> = values
+        .iter()
+        .map(|&v| v.is_finite().then(|| digits(v, dtype, precision, scientific)))
+        .collect();
     let widest = |part: usize| parts.iter().flatten().map(|p| p[part].len()).max().unwrap_or(0);
     let (fraction_width, exponent_width) = (widest(1), widest(2).max(3));
     let word = |(value, parts): (&f64, &Option<[String; 3]>)| match parts {
@@ -133,15 +166,17 @@ fn float_words(values: &[f64], dtype: DType) -> Vec<String> {
             format!("{mantissa}{point}e{:+0exponent_width$}", exponent.parse().unwrap_or(0))
         }
     };
-    values.iter().zip(&parts).map(word).collect()
+    let signed =
+        |word: String| if has_plus && !word.starts_with('-') { format!("+{word}") } else { word };
+    values.iter().zip(&parts).map(word).map(signed).collect()
 }
 
 /// The whole part, the fraction and the signed exponent, with the fewest digits that identify the
-/// value in its dtype, but no more than [`PRECISION`] after the point.
-fn digits(value: f64, dtype: DType, scientific: bool) -> [String; 3] {
+/// value in its dtype, but no more than `precision` after the point.
+fn digits(value: f64, dtype: DType, precision: usize, scientific: bool) -> [String; 3] {
     let with = |n: usize| if scientific { format!("{value:.n$e}") } else { format!("{value:.n$}") };
     let identifies = |text: &String| text.parse().is_ok_and(|read| round_to(read, dtype) == value);
-    let text = (0..PRECISION).map(with).find(identifies).unwrap_or_else(|| with(PRECISION));
+    let text = (0..precision).map(with).find(identifies).unwrap_or_else(|| with(precision));
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let exponent = format!("{:+}", exponent.parse().unwrap_or(0));
@@ -153,6 +188,6 @@ fn round_to(value: f64, dtype: DType) -> f64 {
         F16 => value.cast::<f16>().cast(),
         BF16 => value.cast::<bf16>().cast(),
         F32 => value.cast::<f32>().cast(),
-        F64 | Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 => value,
+        F64 | Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | C64 | C128 => value,
     }
 }

@@ -33,6 +33,8 @@ class Input:
         shape = self.stored_shape()
         if self.fill == "normal":
             values = random.standard_normal(shape, dtype=np.float32)
+            if self.dtype.startswith("complex"):
+                values = values + 1j * random.standard_normal(shape, dtype=np.float32)
         elif self.fill == "gappy":
             values = np.where(random.random(shape) < 0.05, np.nan, random.normal(1, 1, shape))
         elif self.fill == "ones":

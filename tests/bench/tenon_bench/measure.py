@@ -11,7 +11,7 @@ from .cases import Case
 from .workers import TITLES, Worker
 
 # Of the greatest magnitude in the result. Libraries sum in different orders; integers are exact.
-TOLERANCE = {"float32": 2e-4, "float64": 1e-11}
+TOLERANCE = {"float32": 2e-4, "float64": 1e-11, "complex64": 2e-4, "complex128": 1e-11}
 SAMPLES_A_TURN = 3
 # A peer that sets no target, and needs this many seconds for a call, gets one round.
 SLOW = 0.25

@@ -1,4 +1,4 @@
-"""A worker that times NumPy, PyTorch or ONNX Runtime. workers.py describes what it is asked."""
+"""A worker that times a peer that has a Python API. workers.py describes what it is asked."""
 
 import json
 import re
@@ -70,6 +70,18 @@ class Torch(NumPy):
         return Bert(folder) if op == "bert" else FastResNet18(folder)
 
 
+class SciPy(NumPy):
+    def __init__(self, threads: int) -> None:
+        from scipy import fft
+
+        self.names = {"fft": fft, "threads": threads}
+
+    def about(self) -> str:
+        import scipy
+
+        return str(scipy.__version__)
+
+
 class OnnxRuntime(NumPy):
     def about(self) -> str:
         import onnxruntime
@@ -135,7 +147,8 @@ class Worker:
 
 
 def serve(name: str, threads: int) -> None:
-    worker = Worker({"numpy": NumPy, "torch": Torch, "onnxruntime": OnnxRuntime}[name](threads))
+    peers = {"numpy": NumPy, "torch": Torch, "scipy": SciPy, "onnxruntime": OnnxRuntime}
+    worker = Worker(peers[name](threads))
     for line in sys.stdin:
         request = json.loads(line)
         try:

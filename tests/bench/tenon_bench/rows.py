@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from model_cache import MINILM, RESNET
 
 from .cases import Case, Input, Row
+from .fft_rows import FFT_ROW
 from .half_rows import HALF_ROWS
 from .statistics_rows import STATISTICS_ROW
 
@@ -179,6 +180,7 @@ ROWS = (
     Row("update", "rows, one by one, in place", 0.95, tuple(updates())),
     *HALF_ROWS,
     STATISTICS_ROW,
+    FFT_ROW,
 )
 MEAN_TARGET = 1.4
 TWO_THREADS_TARGET = 1.7

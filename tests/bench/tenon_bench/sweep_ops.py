@@ -57,14 +57,15 @@ def snake(name: str) -> str:
 UNARY = """abs ceil floor round trunc negative positive sign square bitwiseInvert acos asin asinh
     atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p log2 log10 sqrt reciprocal isfinite
     isinf isnan signbit logicalNot nonzero uniqueValues uniqueAll tril triu matrixTranspose flip
-    diagonal trace transpose diag nanToNum cov corrcoef"""
+    diagonal trace transpose diag nanToNum cov corrcoef real imag conj"""
 BINARY = """add multiply maximum minimum subtract floorDivide remainder bitwiseAnd bitwiseOr
     bitwiseXor atan2 copysign hypot logaddexp nextafter divide equal notEqual less lessEqual
     greater greaterEqual logicalAnd logicalOr logicalXor vecdot"""
 REDUCTIONS = """sum prod max min argmax argmin all any countNonzero mean var std nansum nanmean
     nanvar nanstd nanmax nanmin"""
 ALONG_AXIS = "cumulativeSum cumulativeProd sort diff unstack"
-DECOMPOSITIONS = "inv det slogdet cholesky qr svd svdvals eigh eigvalsh pinv matrixRank"
+DECOMPOSITIONS = "inv det slogdet cholesky qr svd svdvals eigh eigvalsh eig eigvals pinv matrixRank"
+TRANSFORMS = "fft ifft fftn ifftn rfft irfft rfftn irfftn hfft ihfft fftshift ifftshift"
 
 ENTRIES = [
     *(op(name, "m", f"np.{snake(name)}(a)") for name in UNARY.split()),
@@ -76,6 +77,9 @@ ENTRIES = [
         for axis in (0, 1)
     ),
     *(op(name, "d", f"np.linalg.{snake(name)}(a)") for name in DECOMPOSITIONS.split()),
+    *(op(name, "m", f"np.fft.{name}(a)") for name in TRANSFORMS.split()),
+    *(op(name, "m", f"np.fft.{name}(a.size)") for name in ["fftfreq", "rfftfreq"]),
+    op("complex", "mm", "a + 1j * b"),
     op("acosh", "e", "np.acosh(a)"),
     op("pow", "me", "np.pow(a, b)"),
     op("pow:square", "m", "a ** 2", 2),

@@ -37,7 +37,7 @@ def line(name: str, cells: Iterable[str], rest: str) -> str:
     return f"{name:<36}" + "".join(f"{text:>14}" for text in cells) + "  " + rest
 
 
-def print_case(result: Measurement) -> None:
+def print_case(result: Measurement, columns: list[str]) -> None:
     speed = result.speed("numpy", "torch")
     notes = [f"{speed:5.2f}" if speed else "    -"]
     if result.case.op == "matmul":
@@ -46,7 +46,9 @@ def print_case(result: Measurement) -> None:
         notes.append(f"{work / result.timings['tenon'].median / 1e9:.0f} GFLOP/s")
     print(
         line(
-            "  " + result.case.name, (cell(result.timings.get(n)) for n in TITLES), "  ".join(notes)
+            "  " + result.case.name,
+            (cell(result.timings.get(n)) for n in columns),
+            "  ".join(notes),
         )
     )
     if result.case.baseline:
@@ -70,14 +72,16 @@ class Table:
             len(self.workers.have(case)) + bool(case.baseline) for case in cases
         )
         turn = min(LONGEST_TURN, self.options.seconds / turns)
-        print("\n" + line(row.name, TITLES.values(), "speed"))
+        present = {worker.name for case in cases for worker in self.workers.have(case)}
+        columns = [name for name in TITLES if name in present]
+        print("\n" + line(row.name, (TITLES[name] for name in columns), "speed"))
         with tempfile.TemporaryDirectory(prefix="tenon-bench") as folder:
-            self.rows.append((row, [self.add_case(case, Path(folder), turn) for case in cases]))
-
-    def add_case(self, case: Case, folder: Path, turn: float) -> Measurement:
-        result = measure(case, self.workers.have(case), folder, self.options.rounds, turn)
-        print_case(result)
-        return result
+            self.rows.append((row, []))
+            for case in cases:
+                workers = self.workers.have(case)
+                result = measure(case, workers, Path(folder), self.options.rounds, turn)
+                print_case(result, columns)
+                self.rows[-1][1].append(result)
 
     def add_threads(self) -> None:
         """Small ops on two Java threads, which a lock or a shared counter would hold back."""

@@ -28,10 +28,18 @@ TITLES = {
     "tenon": "Tenon",
     "numpy": "NumPy",
     "torch": "PyTorch",
+    "scipy": "SciPy",
     "onnxruntime": "ONNX Runtime",
     "nd4j": "ND4J",
 }
-ENVIRONMENTS = {"numpy": "python", "torch": "python-torch", "onnxruntime": "python-models"}
+ENVIRONMENTS = {
+    "numpy": "python",
+    "torch": "python-torch",
+    "scipy": "python",
+    "onnxruntime": "python-models",
+}
+# What a peer needs beyond its environment.
+WHEELS = {"scipy": ["scipy==1.17.1"], "onnxruntime": ["ml_dtypes==0.7.0", "onnx==1.24.0"]}
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # The second spares ND4J from reading the size of its process at each allocation.
 WORKER_PROPERTIES = ("-Djmh.ignoreLock=true", "-Dorg.bytedeco.javacpp.maxphysicalbytes=0")
@@ -91,9 +99,8 @@ class Worker:
             python = provision(ENVIRONMENTS[name])
             command = [python, "-m", "tenon_bench.peer", name, str(options.threads)]
             environment["PYTHONPATH"] += os.pathsep + provision("wheel", "threadpoolctl==3.8.0")
-            if name == "onnxruntime":
-                onnx = provision("wheel", "ml_dtypes==0.7.0", "onnx==1.24.0")
-                environment["PYTHONPATH"] += os.pathsep + onnx
+            if name in WHEELS:
+                environment["PYTHONPATH"] += os.pathsep + provision("wheel", *WHEELS[name])
         else:
             command = [*java(options, name), *WORKER_PROPERTIES, "dev.tenon.bench.Worker", name]
         # In a group of its own, a stopped worker is hung up on if this process is killed.

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use tenon_tensor::ops::assembly::PadMode;
 use tenon_tensor::ops::attention::Causal;
 use tenon_tensor::ops::axes::Axes;
+use tenon_tensor::ops::fft::{self, Norm};
 use tenon_tensor::ops::losses::Reduction;
 use tenon_tensor::ops::subscript::Item;
 use tenon_tensor::ops::vision::ResizeMode;
@@ -58,6 +59,11 @@ impl<'a> Arguments<'a> {
         T::from_code(self.word()?).ok_or_else(drift)
     }
 
+    fn transform(&mut self, is_single: bool) -> Result<fft::Options<'a>> {
+        let (sizes, axes) = (self.list(LONGEST_LIST)?, self.list(LONGEST_LIST)?);
+        Ok(fft::Options { sizes, axes, norm: self.member()?, is_single })
+    }
+
     fn item(&mut self) -> Result<Item<'a>> {
         Ok(match self.member()? {
             IndexKind::Integer => Item::Integer(self.word()?),
@@ -108,6 +114,10 @@ pub struct AxisList;
 pub struct Sizes;
 /// Positions, as many as the caller likes.
 pub struct Cuts;
+/// The options of a Fourier transform over one axis.
+pub struct OneAxis;
+/// Those of one over any number.
+pub struct ManyAxes;
 
 arguments! {
     'a;
@@ -123,6 +133,8 @@ arguments! {
     Causal as Self, "Causal" "member", |from| from.member();
     Reduction as Self, "Reduction" "member", |from| from.member();
     ResizeMode as Self, "ResizeMode" "member", |from| from.member();
+    OneAxis as fft::Options<'a>, "Transform" "transform", |from| from.transform(true);
+    ManyAxes as fft::Options<'a>, "Transform" "transform", |from| from.transform(false);
     &'a [i64] as Self, "long[]" "integers", |from| from.list(LONGEST_LIST);
     Vec<f64> as Self, "double[]" "reals", |from| {
         Ok(from.list(LONGEST_LIST)?.iter().map(|&bits| f64::from_bits(bits as u64)).collect())
@@ -164,6 +176,7 @@ wire_enum!(IndexKind { 0 Integer, 1 Slice, 2 Ellipsis, 3 NewAxis, 4 Tensor });
 wire_enum!(PadMode { 0 Constant, 1 Edge, 2 Reflect, 3 Symmetric, 4 Wrap });
 wire_enum!(Causal { 0 No, 1 UpperLeft, 2 LowerRight });
 wire_enum!(Reduction { 0 Mean, 1 Sum, 2 None });
+wire_enum!(Norm { 0 Backward, 1 Ortho, 2 Forward });
 wire_enum!(ResizeMode { 0 Nearest, 1 Linear, 2 Cubic });
 
 /// From the code of `bool`, `int64` or `float64`, and the value's bits.

@@ -7,6 +7,7 @@ pub mod table;
 use arguments::{Arguments, drift, to_scalar};
 use results::Results;
 use tenon_tensor::kernel::{BinaryOp, UnaryOp};
+use tenon_tensor::ops::complex;
 use tenon_tensor::{DType, Error, Tensor, invalid};
 
 use crate::failure::{Failure, Result};
@@ -51,7 +52,11 @@ fn run(code: i32, ids: &[i64], words: &[i64]) -> Result<Results> {
     let op = known(table::op(code), code)?;
     let tensors = operands(ids, op.name)?;
     let mut arguments = Arguments { tensors: &tensors, words };
-    let results = (op.run)(&mut arguments).and_then(|results| {
+    let results = match tensors.iter().find(|x| x.dtype().is_complex() && !op.takes_complex) {
+        Some(z) => Err(complex::undefined(z.dtype())),
+        None => (op.run)(&mut arguments),
+    };
+    let results = results.and_then(|results| {
         let is_all_read = arguments.tensors.is_empty() && arguments.words.is_empty();
         if is_all_read { Ok(results) } else { Err(drift()) }
     });

@@ -4,7 +4,7 @@ use libm::Libm;
 use tenon_backend::kernel::BinaryOp::{self, *};
 use tenon_backend::{Bool, DType, Kind, bf16, f16};
 
-use super::{Loop, each, undefined, with_integer};
+use super::{Loop, complex, each, undefined, with_integer};
 use crate::lanes::Ordered;
 use crate::storage::{with_real, with_word};
 
@@ -25,6 +25,7 @@ pub fn binary(op: BinaryOp, dtype: DType) -> Loop {
                 [a.into(), b.into()]
             ))
         }
+        (_, Kind::Complex) => complex(op, dtype).unwrap_or_else(|| undefined(op.name(), dtype)),
         (_, Kind::Float) if dtype.is_half() => float(op, DType::F32).widening(),
         (_, Kind::Float) => float(op, dtype),
         (Add, Kind::Bool) => integer(BitwiseOr, dtype),
@@ -85,6 +86,7 @@ fn overshoots<T: Default + PartialOrd>(remainder: T, divisor: T) -> bool {
     remainder != zero && (remainder < zero) != (divisor < zero)
 }
 
+#[allow(clippy::unnecessary_cast)] // Some code serves both working floats.
 fn float(op: BinaryOp, dtype: DType) -> Loop {
     with_real!(dtype, T => match op {
         Add => each!(CHEAP, |a: T, b: T| a + b),
@@ -101,7 +103,7 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         GreaterEqual => each!(CHEAP, |a: T, b: T| Bool::from(a >= b)),
         Pow => each!(CALL, |a: T, b: T| a.powf(b)),
         Atan2 => each!(CALL, |a: T, b: T| a.atan2(b)),
-        Hypot => each!(CALL, |a: T, b: T| a.hypot(b)),
+        Hypot => each!(CHEAP, |a: T, b: T| hypot(a as f64, b as f64, size_of::<T>() == 8) as T),
         NextAfter => each!(CALL, |a: T, b: T| Libm::<T>::nextafter(a, b)),
         LogAddExp => each!(CALL, |a: T, b: T| {
             // Equal infinities have no difference.
@@ -122,6 +124,22 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         Copysign | BitwiseAnd | BitwiseOr | BitwiseXor | LeftShift | RightShift | LogicalAnd
         | LogicalOr | LogicalXor => undefined(op.name(), dtype),
     })
+}
+
+/// Within an ULP, in a form that becomes vector code. The square of a `float32` needs no scaling.
+#[inline(always)]
+fn hypot(a: f64, b: f64, may_overflow: bool) -> f64 {
+    const FAR: f64 = f64::from_bits((1023 + 600) << 52);
+    let size = if may_overflow { a.abs().greater(b.abs()) } else { 1.0 };
+    let [scale, back] = if size > 1e150 {
+        [1.0 / FAR, FAR]
+    } else if size < 1e-140 {
+        [FAR, 1.0 / FAR]
+    } else {
+        [1.0; 2]
+    };
+    let length = ((a * scale) * (a * scale) + (b * scale) * (b * scale)).sqrt() * back;
+    if a.is_infinite() | b.is_infinite() { f64::INFINITY } else { length }
 }
 
 /// `nextafter` for either half type, given the bits and the values of its operands.

@@ -1,6 +1,7 @@
 //! The inner loops of elementwise kernels: one for each op and dtype, over contiguous slices.
 
 mod binary;
+mod complex;
 mod slope;
 mod unary;
 
@@ -10,10 +11,11 @@ use tenon_backend::kernel::UnaryOp;
 use tenon_backend::{DType, Element, f16, with_element};
 
 pub use self::binary::binary;
+pub use self::complex::complex;
 pub use self::slope::slope;
 pub use self::unary::unary;
 use crate::simd::vectorized;
-use crate::storage::with_word;
+use crate::storage::with_bits;
 
 /// Reads the inputs and fills the output, all of one length in elements.
 pub type Body = fn(&[&[u8]], &mut [u8]);
@@ -106,7 +108,7 @@ macro_rules! with_integer {
             // `bool` is 0 or 1 in a byte.
             tenon_backend::DType::Bool => { type $T = u8; $body }
             tenon_backend::DType::F16 | tenon_backend::DType::BF16 | tenon_backend::DType::F32
-            | tenon_backend::DType::F64 => unreachable!("the dtype is no integer"),
+            | tenon_backend::DType::F64 | tenon_backend::DType::C64 | tenon_backend::DType::C128 => unreachable!("the dtype is no integer"),
         }
     };
 }
@@ -165,7 +167,7 @@ fn convert<A: Element, B: Element>() -> Loop {
 
 /// `where`, on a condition and two values.
 pub fn select(dtype: DType) -> Loop {
-    let body: Body = with_word!(dtype.width(), W => |inputs, out| {
+    let body: Body = with_bits!(dtype.width(), W => |inputs, out| {
         let pairs = cast_slice::<u8, W>(inputs[1]).iter().zip(cast_slice::<u8, W>(inputs[2]));
         let slots = cast_slice_mut::<u8, W>(out).iter_mut().zip(inputs[0]);
         vectorized(#[inline(always)] |_| {
@@ -185,7 +187,7 @@ mod tests {
 
     #[test]
     fn each_op_has_a_loop_for_each_dtype_that_it_computes_in() {
-        for dtype in DType::ALL {
+        for dtype in DType::reals() {
             for &op in UnaryOp::ALL {
                 let found = op.rule().computes_in(dtype, dtype).map(|dtype| unary(op, dtype));
                 assert!(found.is_none_or(|found| found.cost > 0), "{op:?} {dtype}");

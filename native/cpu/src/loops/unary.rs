@@ -23,6 +23,7 @@ pub fn unary(op: UnaryOp, dtype: DType) -> Loop {
         (Signbit, Kind::Float | Kind::Signed) => {
             with_word!(dtype.width(), W => each!(CHEAP, |x: W| Bool::from(x > W::MAX >> 1)))
         }
+        (_, Kind::Complex) => undefined(op.name(), dtype),
         (_, Kind::Float) if dtype.is_half() => float(op, DType::F32).widening(),
         (_, Kind::Float) => float(op, dtype),
         (LogicalNot | BitwiseInvert, Kind::Bool) => each!(CHEAP, |x: u8| x ^ 1),

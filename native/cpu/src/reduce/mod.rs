@@ -81,6 +81,7 @@ fn combine_lines<A: Copy>(block: Block<A>, totals: &mut [A], combine: impl Fn(A,
 pub fn reduce(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<()> {
     use ReduceOp::*;
     match (op, x.dtype().kind()) {
+        (_, Kind::Complex) => unreachable!("complex totals are composed"),
         (Sum, Kind::Float) => {
             with_real!(out.dtype, T => totals(loops!(T, Some(0.0), |a, b| a + b), axes, x, out))
         }

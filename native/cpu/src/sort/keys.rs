@@ -36,6 +36,7 @@ impl<W: Word> Keys<W> {
             Kind::Bool | Kind::Unsigned => [zero, zero],
             Kind::Signed => [sign, sign],
             Kind::Float => [sign, all],
+            Kind::Complex => unreachable!("complex numbers have no order"),
         };
         let infinity =
             Scalar::Float(f64::INFINITY).to_bits(dtype).ok().filter(|_| dtype.is_float());

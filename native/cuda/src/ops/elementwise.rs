@@ -14,6 +14,7 @@ const TILE: usize = 32;
 
 fn module_for(dtype: DType) -> Module {
     match dtype {
+        DType::C64 | DType::C128 => unreachable!("kernels see the parts of {dtype}"),
         DType::F64 => Module::Float64,
         DType::F16 | DType::BF16 | DType::F32 => Module::Float32,
         DType::Bool

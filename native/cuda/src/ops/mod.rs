@@ -26,12 +26,14 @@ use crate::view::View;
 
 pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) -> bool {
     use Kernel::*;
-    let fits = || inputs[0].rank() <= MAX_AXES;
+    let is_complex = inputs.iter().any(|x| x.dtype().is_complex());
+    let fits = || inputs[0].rank() + usize::from(is_complex) <= MAX_AXES;
     let proved = |ask: &dyn Fn(&Queue) -> bool| Queue::new(device).is_ok_and(|queue| ask(&queue));
     match kernel {
         Unfold(_) | Fold(_) | AdamW(_) => true,
         Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
-        Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Binary(_) | Where => true,
+        Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Where => true,
+        Binary(_) => !is_complex,
         Scan { .. } | Softmax(_) | Norm { .. } | Nonzero | Conv2d { .. } | Pool2d { .. } => true,
         Reduce { op: ReduceOp::NanMax | ReduceOp::NanMin, .. } => false,
         Reduce { .. } | Matmul | Gather { .. } | Rotary { .. } => fits(),
@@ -41,7 +43,7 @@ pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) 
             attention::suits(inputs) && proved(&|queue| queue.can_attend(width))
         }
         AttentionBackward(_) => attention::suits(inputs) && proved(&Queue::can_attend_backward),
-        SearchSorted { .. } | Suppress { .. } | Decompose(_) => false,
+        SearchSorted { .. } | Suppress { .. } | Fft(_) | Decompose(_) => false,
     }
 }
 
@@ -96,6 +98,14 @@ impl Queue {
 
     pub fn run(&self, kernel: &Kernel, inputs: &[View], outputs: &[View]) -> Result<()> {
         let out = &outputs[0];
+        if out.dtype.is_complex() {
+            // These kernels only move elements or add them, which they can do part by part.
+            return self.run(
+                kernel,
+                &Vec::from_iter(inputs.iter().map(View::pairs)),
+                &[out.pairs()],
+            );
+        }
         match (kernel, inputs) {
             (Kernel::Fill(bits), []) => self.fill(*bits, out),
             (Kernel::Range { start, step }, []) => self.range(*start, *step, out),

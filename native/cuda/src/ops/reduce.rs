@@ -136,7 +136,7 @@ impl Queue {
             return launch(Some(out), None, None);
         }
         let wide = match x.dtype.kind() {
-            Kind::Float => DType::F64,
+            Kind::Float | Kind::Complex => DType::F64,
             Kind::Bool | Kind::Signed | Kind::Unsigned => DType::U64,
         };
         let totals = self.scratch(wide, &[outer, chunks, inner])?;

@@ -24,7 +24,7 @@ impl Descr {
                 "pickled Python objects",
                 "Tenon never loads a pickle, which can run code: save arrays of numbers instead",
             ),
-            [b'c', ..] => ("complex numbers", "save the real and imaginary parts instead"),
+            b"c24" | b"c32" => ("complex long doubles", "save them as complex128 instead"),
             [b'U' | b'S' | b'a', ..] => ("strings", "tensors hold only numbers"),
             [b'M' | b'm', ..] => ("dates or durations", "save them as int64 instead"),
             b"f12" | b"f16" => ("long doubles", "save them as float64 instead"),
@@ -63,6 +63,7 @@ fn code(dtype: DType) -> Option<String> {
         Kind::Signed => 'i',
         Kind::Unsigned => 'u',
         Kind::Float => 'f',
+        Kind::Complex => 'c',
     };
     Some(format!("{letter}{}", dtype.size()))
 }

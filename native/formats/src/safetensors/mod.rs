@@ -73,6 +73,13 @@ pub fn write(tensors: &[(String, Tensor)], metadata: Metadata, out: &mut dyn Wri
     if tensors.iter().any(|(name, _)| name == METADATA_KEY) {
         return Err(invalid!("safetensors reserves the name {METADATA_KEY}").into());
     }
+    if let Some((name, _)) = tensors.iter().find(|(_, x)| x.dtype() == DType::C128) {
+        let (name, advice) = (quoted(name), "convert it to complex64, or use npz");
+        return Err(invalid!(
+            "safetensors has no dtype for complex128, which {name} holds; {advice}"
+        )
+        .into());
+    }
     let mut order: Vec<_> = (0..tensors.len()).collect();
     order.sort_by_key(|&index| Reverse(tensors[index].1.dtype().size()));
     let (mut offsets, mut end) = (vec![(0, 0); tensors.len()], 0u64);
@@ -150,6 +157,7 @@ fn code(dtype: DType) -> String {
         Kind::Unsigned => "U",
         Kind::Float if dtype == DType::BF16 => "BF",
         Kind::Float => "F",
+        Kind::Complex => "C",
     };
     format!("{letter}{}", 8 * dtype.size())
 }
@@ -158,7 +166,7 @@ fn code(dtype: DType) -> String {
 fn dtype_of(info: &Info) -> std::result::Result<DType, String> {
     DType::ALL.into_iter().find(|&dtype| code(dtype) == info.dtype).ok_or_else(|| {
         let what = match info.dtype.as_bytes() {
-            [b'C', b'0'..=b'9', ..] => "complex numbers",
+            [b'C', b'0'..=b'9', ..] => "complex numbers of another width",
             [b'F', b'4' | b'6' | b'8', ..] => "floats of under 16 bits",
             _ => "an unknown dtype",
         };

@@ -82,7 +82,7 @@ fn every_prefix_is_refused() {
 fn npy_dtypes_that_tensors_lack() {
     for (descr, cause) in [
         ("'|O'", "pickled"),
-        ("'<c16'", "complex"),
+        ("'<c32'", "complex long doubles"),
         ("[('a', '<i4'), ('it\\'s', '<f8', (2,))]", "structured"),
         ("'<U7'", "strings"),
         ("'<M8[ns]'", "dates"),
@@ -191,7 +191,7 @@ fn a_bad_tensor_is_found_before_a_large_one_is_read() {
 
     let tensors = [
         described("a", "U8", "[4000000]", 0, 4_000_000),
-        described("b", "C64", "[1]", 4_000_000, 4_000_008),
+        described("b", "C32", "[2]", 4_000_000, 4_000_008),
     ];
     refused(SAFETENSORS, &of_tensors(&tensors, &vec![0; 4_000_008]), "\"b\": it holds complex");
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use pass::{Pass, Request};
 
+use crate::ops::complex::conj;
 use crate::tensor::step::Step;
 use crate::tensor::tape::{Log, Slot, Tape};
 use crate::tensor::trace::tapes_of;
@@ -30,14 +31,14 @@ impl Form {
         Self { device: x.backend(), dtype: x.dtype(), shape: x.shape().into() }
     }
 
-    /// Takes a gradient from the caller. `what` names the tensor that it is for.
+    /// Takes a gradient from the caller, as a cotangent. `what` names the tensor that it is for.
     fn accept(&self, gradient: &Tensor, what: impl Fn() -> String) -> Result<Tensor> {
         let (found, wanted) = (gradient.shape(), &self.shape[..]);
         ensure!(found == wanted, "{} has shape {wanted:?}, but was given {found:?}", what());
         let (found, wanted) = (gradient.backend(), self.device);
         let (is, was) = (wanted.name(), found.name());
         ensure!(found.is(wanted), "{} is on {is}, but was given a tensor on {was}", what());
-        gradient.current().clone().into_dtype(self.dtype)
+        conj(&*gradient.current().cast(self.dtype)?)
     }
 }
 
@@ -57,7 +58,7 @@ impl Recording {
     /// Also gives the parameters as the function must get them. They are floats.
     pub fn start(host: &'static dyn Backend, parameters: &[Tensor]) -> Result<(Self, Vec<Tensor>)> {
         for x in parameters {
-            ensure!(x.dtype().is_float(), "only floats have a gradient, not {}", x.describe());
+            ensure!(x.dtype().is_inexact(), "only floats have a gradient, not {}", x.describe());
         }
         let tape = Arc::new(Tape::new(host.budget(), parameters.len()));
         let traced = parameters.iter().enumerate().map(|(slot, x)| x.traced(&tape, slot)).collect();

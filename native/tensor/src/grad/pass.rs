@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::term::Term;
 use super::{Form, Record, rules};
+use crate::ops::complex::conj;
 use crate::tensor::step::Step;
 use crate::tensor::tape::{Log, Node, Slot};
 use crate::{Result, Tensor, ensure, invalid};
@@ -104,7 +105,8 @@ impl Pass {
     /// Those of the parameters, once [`Self::advance`] has reached the end.
     pub fn gradients(&mut self) -> Result<Vec<Tensor>> {
         let gradient = |(form, found): (&Form, &mut Option<Tensor>)| {
-            found.take().map_or_else(|| Tensor::zeros(form.device, form.dtype, &form.shape), Ok)
+            let zeros = || Tensor::zeros(form.device, form.dtype, &form.shape);
+            found.take().as_ref().map_or_else(zeros, conj)
         };
         self.parameters.iter().zip(&mut self.cotangents).map(gradient).collect()
     }
@@ -114,7 +116,7 @@ fn request(rule: i64, node: &Node, cotangents: &[Option<Tensor>]) -> Result<Requ
     let inputs = node.inputs.iter().filter_map(|input| input.saved.clone());
     let mut tensors: Vec<_> = inputs.chain(node.outputs.iter().cloned()).collect();
     for (y, cotangent) in node.outputs.iter().zip(cotangents) {
-        tensors.push(cotangent.clone().map_or_else(|| y.zeros_like(), Ok)?);
+        tensors.push(cotangent.as_ref().map_or_else(|| y.zeros_like(), conj)?);
     }
     let wanted = node.inputs.iter().map(|input| input.slot.is_some());
     let flags = wanted.chain(cotangents.iter().map(Option::is_some)).collect();

@@ -5,6 +5,7 @@
 
 use crate::kernel::BinaryOp;
 use crate::ops::axes::resized;
+use crate::ops::complex::real;
 use crate::tensor::step::Slice;
 use crate::{DType, Result, Tensor};
 
@@ -24,6 +25,9 @@ impl Term {
     /// A part has the dtype of its whole already.
     pub fn into_dtype(self, dtype: DType) -> Result<Self> {
         match self {
+            Self::Whole(values) if values.dtype().is_complex() && !dtype.is_complex() => {
+                real(&values)?.into_dtype(dtype).map(Self::Whole)
+            }
             Self::Whole(values) => values.into_dtype(dtype).map(Self::Whole),
             Self::Sliced(..) | Self::Gathered { .. } => Ok(self),
         }

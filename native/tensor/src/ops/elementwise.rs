@@ -7,6 +7,9 @@ use crate::{DType, Kind, Result, Scalar, Tensor, ensure, invalid};
 impl Tensor {
     pub fn unary(&self, op: UnaryOp) -> Result<Self> {
         let dtype = computes_in(op.rule(), self.dtype(), self.dtype())?;
+        if dtype.is_complex() {
+            return self.complex_unary(op);
+        }
         self.cast(dtype)?.map_unary(op)
     }
 
@@ -14,7 +17,7 @@ impl Tensor {
         let dtype = computes_in(op.rule(), self.dtype(), other.dtype())?;
         let alike =
             [self.dtype(), other.dtype()] == [dtype; 2] && self.shape().iter().eq(other.shape());
-        if alike && op != BinaryOp::Pow {
+        if alike && op != BinaryOp::Pow && !dtype.is_complex() {
             return self.map_binary(op, other);
         }
         if op.rule() == Rule::Test && dtype.is_float() && self.is_integer() && other.is_integer() {
@@ -31,7 +34,7 @@ impl Tensor {
             ensure!(least >= 0, "an integer can't be raised to the negative power {least}");
         }
         let (a, b) = (a.broadcast(&shape)?, b.broadcast(&shape)?);
-        a.map_binary(op, &b)
+        if dtype.is_complex() { a.complex_binary(op, &b) } else { a.map_binary(op, &b) }
     }
 
     /// The number takes this tensor's dtype, unless it is of a higher kind.
@@ -39,6 +42,12 @@ impl Tensor {
         let dtype = computes_in(op.rule(), self.dtype(), number.dtype_beside(self.dtype()))?;
         if op == BinaryOp::Pow && number.to::<f64>() == 2.0 {
             return self.cast(dtype)?.unary(UnaryOp::Square);
+        }
+        if op == BinaryOp::Pow
+            && dtype.is_complex()
+            && let Some(power) = self.complex_whole_power(number.to())
+        {
+            return power;
         }
         // A comparison with a number that the dtype can't hold still has an answer.
         let own = if op.rule() == Rule::Test && !number.fits(dtype) { DType::I64 } else { dtype };
@@ -110,7 +119,9 @@ pub fn select_numbers(condition: &Tensor, yes: Scalar, no: Scalar) -> Result<Ten
 /// To so many places after the point, or before it if that is negative, with ties to even.
 pub fn round(x: &Tensor, decimals: i64) -> Result<Tensor> {
     use BinaryOp::*;
-    if decimals == 0 || decimals > 0 && !x.dtype().is_float() {
+    if x.dtype().is_complex() {
+        return x.map_parts(|part| round(part, decimals));
+    } else if decimals == 0 || decimals > 0 && !x.dtype().is_float() {
         return x.unary(UnaryOp::Round);
     } else if !x.dtype().is_float() {
         return round_integers(x, decimals.unsigned_abs());

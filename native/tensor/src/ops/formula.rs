@@ -1,12 +1,13 @@
 //! Lets arithmetic on tensors be written as on paper: `(g * (1.0 - y * y)).get()`. The first error
 //! passes through the rest.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::elementwise::select;
 use crate::kernel::{BinaryOp, UnaryOp};
 use crate::{Result, Scalar, Tensor};
 
+#[derive(Clone)]
 pub struct Formula(Result<Tensor>);
 
 /// A tensor, or a number that takes the dtype of the tensor beside it.
@@ -36,6 +37,16 @@ impl Formula {
     pub fn with(self, op: BinaryOp, other: impl Into<Term>) -> Self {
         let other = other.into();
         self.then(|x| x.binary(op, &other.beside(x)?))
+    }
+
+    /// Compares, and leaves this for further use.
+    pub fn is(&self, op: BinaryOp, other: impl Into<Term>) -> Self {
+        self.clone().with(op, other)
+    }
+
+    /// A number of this dtype, on this device.
+    pub fn number(&self, number: f64) -> Self {
+        self.clone().then(|x| Term::Number(number).beside(x))
     }
 
     /// This where `condition` is false, and `other` where it is true.
@@ -119,6 +130,8 @@ operators! {
     Sub sub Subtract;
     Mul mul Multiply;
     Div div Divide;
+    BitAnd bitand LogicalAnd;
+    BitOr bitor LogicalOr;
 }
 
 impl Neg for Formula {
@@ -126,5 +139,13 @@ impl Neg for Formula {
 
     fn neg(self) -> Self {
         self.map(UnaryOp::Negative)
+    }
+}
+
+impl Not for Formula {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.map(UnaryOp::LogicalNot)
     }
 }

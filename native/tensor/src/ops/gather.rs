@@ -77,7 +77,7 @@ pub(crate) fn scatter(
     let dtype = match x.dtype().kind() {
         Kind::Bool if add => DType::I64,
         Kind::Float if add => x.dtype().widened(),
-        Kind::Bool | Kind::Signed | Kind::Unsigned | Kind::Float => x.dtype(),
+        Kind::Bool | Kind::Signed | Kind::Unsigned | Kind::Float | Kind::Complex => x.dtype(),
     };
     let upright = resized(&Shape::from_elem(1, x.rank()), axis, positions.len());
     let positions = positions.reshape(&upright)?.broadcast(values.shape())?.into_owned();

@@ -1,18 +1,23 @@
-//! Batched decompositions and solvers. Like NumPy's, they compute in `float64` whatever the input.
+//! Batched decompositions and solvers. Like NumPy's, they compute in `float64` or `complex128`,
+//! whatever the input.
 
 use super::axes::{Axes, broadcast_shapes, joined};
 use super::products::matmul;
-use super::views::{flip, matrix_shape, matrix_transpose};
+use super::views::{adjoint, flip, matrix_shape};
 use super::{creation, gather, reduce};
 use crate::kernel::{BinaryOp, Decomposition, UnaryOp};
 use crate::tensor::step::Step;
 use crate::tensor::trace::record;
 use crate::{DType, Result, Scalar, Shape, Tensor, ensure, invalid};
 
-/// As `float64`. No decomposition of a NaN or an infinity means anything, and some never end.
+fn wide_dtype(x: &Tensor) -> DType {
+    x.dtype().promote(DType::F64)
+}
+
+/// In double precision. No decomposition of a NaN or an infinity means anything, and some never end.
 fn finite(x: &Tensor) -> Result<Tensor> {
     ensure!(reduce::holds(&x.unary(UnaryOp::IsFinite)?)?, "the input holds a NaN or an infinity");
-    x.clone().into_dtype(DType::F64)
+    x.clone().into_dtype(wide_dtype(x))
 }
 
 fn square_shape(x: &Tensor) -> Result<(&[usize], usize)> {
@@ -31,13 +36,15 @@ fn decompose<const N: usize>(
     let (device, batch) = (inputs[0].backend(), matrix_shape(inputs[0])?.0);
     let batched = shapes.map(|shape| joined(batch, shape));
     let results = if inputs[0].is_empty() {
-        let identity = |(shape, batched): (&[usize], Shape)| match shape.len() {
-            2 => Ok(creation::eye(device, DType::F64, shape.into(), 0)?
-                .broadcast(&batched)?
-                .into_owned()),
-            _ => Tensor::full(device, DType::F64, &batched, Scalar::Int(1)),
+        let identity = |result: usize| {
+            let (shape, dtype) = (shapes[result], kind.gives(result, inputs[0].dtype()));
+            let one = match shape.len() {
+                2 => creation::eye(device, dtype, shape.into(), 0)?,
+                _ => Tensor::scalar(device, dtype, Scalar::Int(1))?,
+            };
+            Ok(one.broadcast(&batched[result])?.into_owned())
         };
-        shapes.into_iter().zip(batched).map(identity).collect::<Result<_>>()?
+        (0..N).map(identity).collect::<Result<_>>()?
     } else {
         let mut results = Tensor::decompose(kind, inputs, &batched)?;
         let failed = gather::flat_nonzero(&results.remove(N))?;
@@ -62,14 +69,18 @@ fn failure(kind: Decomposition, position: i64, batch: &[usize]) -> crate::Error 
         | Decomposition::Svd
         | Decomposition::SingularValues
         | Decomposition::Eigh
-        | Decomposition::EighValues => invalid!("the decomposition of {which} did not converge"),
+        | Decomposition::EighValues
+        | Decomposition::Eig
+        | Decomposition::EigValues => invalid!("the decomposition of {which} did not converge"),
     }
 }
 
-/// Converts results back to the float type of `x`.
+/// Converts results back to the precision of `x`.
 fn like<const N: usize>(x: &Tensor, mut results: [Tensor; N]) -> Result<[Tensor; N]> {
     for result in &mut results {
-        *result = result.cast(x.dtype().or_float64())?.into_owned();
+        let real = x.dtype().real().or_float64();
+        let dtype = if result.dtype().is_complex() { real.promote(DType::C64) } else { real };
+        *result = result.cast(dtype)?.into_owned();
     }
     Ok(results)
 }
@@ -83,7 +94,7 @@ fn with_right_side(
     let columns = if b.rank() == 1 { b.with_new_axis(1)? } else { b.clone() };
     let (wanted, found) = (matrix_shape(a)?.1, matrix_shape(&columns)?.1);
     ensure!(wanted == found, "the matrix has {wanted} rows, but the right side has {found}");
-    let x = solver(&finite(&columns)?)?;
+    let x = solver(&finite(&columns)?.into_dtype(wide_dtype(a).promote(b.dtype()))?)?;
     let x = if b.rank() == 1 { x.at(x.rank() - 1, 0)? } else { x };
     x.into_dtype(a.dtype().or_float64().promote(b.dtype().or_float64()))
 }
@@ -121,7 +132,8 @@ fn solve_by(kind: Decomposition, a: &Tensor, b: &Tensor) -> Result<Tensor> {
         let turned = b.permute(&order);
         let (systems, sides) = turned.shape().split_at(own.len());
         let width = sides[1..].iter().product();
-        let a = finite(&*distinct.broadcast(&joined(own_batch, &[n, n]))?)?;
+        let a =
+            finite(&*distinct.broadcast(&joined(own_batch, &[n, n]))?)?.into_dtype(b.dtype())?;
         let a = if systems.contains(&0) {
             a.broadcast(&joined(&batch, &[n, n]))?.into_owned()
         } else {
@@ -149,7 +161,7 @@ pub fn matrix_power(a: &Tensor, power: i64) -> Result<Tensor> {
         return Ok(identity.broadcast(a.shape())?.into_owned());
     }
     let (base, dtype) = match power < 0 {
-        true => (inv(&*a.cast(DType::F64)?)?, a.dtype().or_float64()),
+        true => (inv(&*a.cast(wide_dtype(a))?)?, a.dtype().or_float64()),
         false => (a.clone().into_dtype(a.dtype().widened())?, a.dtype()),
     };
     let (power, mut result) = (power.unsigned_abs(), base.clone());
@@ -220,6 +232,17 @@ pub fn eigvalsh(a: &Tensor) -> Result<Tensor> {
     like(a, decompose(Decomposition::EighValues, &[&finite(a)?], [&[n]])?).map(|[values]| values)
 }
 
+/// They are complex whatever the input, as in the standard.
+pub fn eig(a: &Tensor) -> Result<[Tensor; 2]> {
+    let n = square_shape(a)?.1;
+    like(a, decompose(Decomposition::Eig, &[&finite(a)?], [&[n], &[n, n]])?)
+}
+
+pub fn eigvals(a: &Tensor) -> Result<Tensor> {
+    let n = square_shape(a)?.1;
+    like(a, decompose(Decomposition::EigValues, &[&finite(a)?], [&[n]])?).map(|[values]| values)
+}
+
 /// A tolerance for each matrix of `a`, in `float64`: those of `each`, or else `number`.
 fn tolerances(a: &Tensor, each: Option<&Tensor>, number: f64) -> Result<Tensor> {
     let Some(each) = each else {
@@ -247,17 +270,17 @@ fn longer_side(a: &Tensor) -> Result<f64> {
     matrix_shape(a).map(|(_, m, n)| m.max(n) as f64)
 }
 
-/// `v / s` and the transpose of `u`: their product is the pseudo-inverse.
+/// `v / s` and the adjoint of `u`: their product is the pseudo-inverse.
 fn inverse_factors(a: &Tensor, tolerances: &Tensor) -> Result<[Tensor; 2]> {
     let [u, s, vh] = wide_svd(a, false)?;
     let divisors = s.or_number(&significant(a, &s, tolerances)?, f64::INFINITY)?;
     let scaled = vh.binary(BinaryOp::Divide, &divisors.with_new_axis(s.rank())?)?;
-    Ok([matrix_transpose(&scaled)?, matrix_transpose(&u)?])
+    Ok([adjoint(&scaled)?, adjoint(&u)?])
 }
 
 pub fn pinv(a: &Tensor, tolerance: Option<f64>, each: Option<&Tensor>) -> Result<Tensor> {
     if a.is_traced() {
-        let wide = a.cast(DType::F64)?;
+        let wide = a.cast(wide_dtype(a))?;
         return record(Step::PseudoInverse, &[&wide], |a| pinv(a[0], tolerance, each))?
             .into_dtype(a.dtype());
     }
@@ -276,7 +299,7 @@ pub fn lstsq(a: &Tensor, b: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
         if !a.is_traced() {
             return Ok(x);
         }
-        x.with_gradient_of(&matmul(&pinv(&*a.cast(DType::F64)?, Some(tolerance), None)?, b)?)
+        x.with_gradient_of(&matmul(&pinv(&*a.cast(wide_dtype(a))?, Some(tolerance), None)?, b)?)
     })
 }
 

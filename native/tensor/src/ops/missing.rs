@@ -5,7 +5,7 @@ use super::formula::of;
 use super::{reduce, statistics};
 use crate::kernel::BinaryOp::{Equal, LessEqual, Maximum};
 use crate::kernel::ReduceOp;
-use crate::kernel::UnaryOp::{IsNan, Square};
+use crate::kernel::UnaryOp::IsNan;
 use crate::{DType, Result, Tensor, bf16, f16};
 
 /// A working float with zeros in place of its NaNs, and where those were.
@@ -23,13 +23,15 @@ impl Filled {
     /// How many values go into each result. This and the next keep the axes.
     fn counts(&self, axes: &Axes) -> Result<Tensor> {
         let holes = reduce::sum(&self.holes, axes.kept())?.into_dtype(DType::F64)?;
-        (axes.count(self.holes.shape())? as f64 - of(&holes)).get()?.into_dtype(self.values.dtype())
+        (axes.count(self.holes.shape())? as f64 - of(&holes))
+            .get()?
+            .into_dtype(self.values.dtype().real())
     }
 
     fn variance(&self, axes: &Axes, correction: f64) -> Result<Tensor> {
         let counts = self.counts(axes)?;
         let mean = of(&reduce::sum(&self.values, axes.kept())?) / &counts;
-        let squares = (&self.values - mean).unless(&self.holes, 0.0).map(Square).get()?;
+        let squares = (&self.values - mean).unless(&self.holes, 0.0).get()?.squared_size()?;
         let freedom = (&counts - correction).get()?;
         let is_void = of(&freedom).with(LessEqual, 0.0).get()?;
         let total = reduce::sum(&squares, axes.kept())?;
@@ -39,18 +41,19 @@ impl Filled {
 
 /// Gives a result whose axes were kept the shape and the dtype that it is to have.
 fn finished(result: &Tensor, x: &Tensor, axes: &Axes) -> Result<Tensor> {
-    result.reshape(&axes.reduce(x.shape())?)?.into_dtype(x.dtype())
+    let dtype = if result.dtype().is_complex() { x.dtype() } else { x.dtype().real() };
+    result.reshape(&axes.reduce(x.shape())?)?.into_dtype(dtype)
 }
 
 pub fn sum(x: &Tensor, axes: Axes) -> Result<Tensor> {
-    if !x.dtype().is_float() {
+    if !x.dtype().is_inexact() {
         return reduce::sum(x, axes);
     }
     reduce::sum(&of(x).unless(x.unary(IsNan), 0.0).get()?, axes)
 }
 
 pub fn mean(x: &Tensor, axes: Axes) -> Result<Tensor> {
-    if !x.dtype().is_float() {
+    if !x.dtype().is_inexact() {
         return statistics::mean(x, axes);
     }
     let filled = Filled::new(x)?;
@@ -59,14 +62,14 @@ pub fn mean(x: &Tensor, axes: Axes) -> Result<Tensor> {
 }
 
 pub fn var(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    if !x.dtype().is_float() {
+    if !x.dtype().is_inexact() {
         return statistics::var(x, axes, correction);
     }
     finished(&Filled::new(x)?.variance(&axes, correction)?, x, &axes)
 }
 
 pub fn std(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    if !x.dtype().is_float() {
+    if !x.dtype().is_inexact() {
         return statistics::std(x, axes, correction);
     }
     finished(&statistics::deviation(Filled::new(x)?.variance(&axes, correction)?)?, x, &axes)
@@ -87,7 +90,7 @@ fn extreme(
     plain: fn(&Tensor, Axes) -> Result<Tensor>,
     worst: f64,
 ) -> Result<Tensor> {
-    if !x.dtype().is_float() {
+    if !x.dtype().is_inexact() {
         return plain(x, axes);
     } else if x.has_reduction(op) {
         return reduce::extreme(x, &axes, op);
@@ -113,6 +116,7 @@ pub fn nan_to_num(x: &Tensor, nan: f64, high: Option<f64>, low: Option<f64>) -> 
         BF16 => bf16::MAX.into(),
         F32 => f32::MAX.into(),
         F64 => f64::MAX,
+        C64 | C128 => return x.map_parts(|part| nan_to_num(part, nan, high, low)),
         Bool | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 => return Ok(x.clone()),
     };
     of(x)

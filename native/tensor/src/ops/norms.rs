@@ -14,6 +14,9 @@ pub fn trace(x: &Tensor, offset: i64) -> Result<Tensor> {
 
 pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
     ensure!(!order.is_nan(), "the order must not be NaN");
+    if x.dtype().is_complex() {
+        return vector_norm(&x.unary(UnaryOp::Abs)?, axes, order);
+    }
     let (dtype, shape) = (x.dtype().or_float64(), axes.reduce(x.shape())?);
     if x.is_empty() && order > f64::NEG_INFINITY {
         // A sum of no powers is 0, and a negative root of that is infinite.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::axes::{Axes, broadcast_shapes, joined, other_axes, resolve_axes, resolve_axis};
+use super::complex::{conj, totals};
 use super::{assembly, reduce, views};
 use crate::kernel::BinaryOp;
 use crate::{DType, Result, Shape, Tensor, ensure};
@@ -40,6 +41,7 @@ fn product(a: &Tensor, b: &Tensor, bias: Option<&Tensor>, dtype: DType) -> Resul
         DType::I64 | DType::U64 => DType::I64,
         DType::I8 | DType::I16 | DType::I32 | DType::U8 | DType::U16 | DType::U32 => DType::I32,
         DType::F16 | DType::BF16 | DType::F32 | DType::F64 => dtype.widened(),
+        DType::C64 | DType::C128 => dtype,
     };
     let left = if a.rank() == 1 { a.with_new_axis(0)? } else { a.clone() };
     let right = if b.rank() == 1 { b.with_new_axis(1)? } else { b.clone() };
@@ -54,6 +56,9 @@ fn product(a: &Tensor, b: &Tensor, bias: Option<&Tensor>, dtype: DType) -> Resul
         return bias.map_or(Ok(zeros.clone()), |bias| zeros.binary(BinaryOp::Add, bias));
     }
     let (left, right) = (factor(&left, working)?, factor(&right, working)?);
+    if dtype.is_complex() {
+        return totals::matmul([&left, &right], matmul)?.reshape(&shape);
+    }
     let (left, right) = if right_batch.iter().all(|&size| size == 1) {
         // One tall product reads `b` once, where a batch would read it each time.
         (left.reshape(&[left.len() / k, k])?, right.reshape(&[k, n])?)
@@ -89,7 +94,7 @@ pub(crate) fn contract(
     let is_dense = |x: &Tensor| x.dtype().is_float() && x.layout().is_contiguous();
     let sums = if rows.is_empty() && columns.is_empty() && !(is_dense(&left) && is_dense(&right)) {
         // A batch of single dot products would be copied or converted, only to be read once.
-        vecdot(&*left.cast(dtype)?, &views::matrix_transpose(&right)?, -1)?
+        dot(&*left.cast(dtype)?, &views::matrix_transpose(&right)?, -1)?
     } else {
         product(&left, &right, None, dtype)?
     };
@@ -116,7 +121,12 @@ fn vectors(a: &Tensor, b: &Tensor, axis: i64) -> Result<[Tensor; 2]> {
     Ok([a.with_last(&[i]), b.with_last(&[j])])
 }
 
+/// Of the conjugate of `a`, and `b`.
 pub fn vecdot(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
+    dot(&conj(a)?, b, axis)
+}
+
+fn dot(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
     let dtype = a.dtype().promote(b.dtype());
     let [a, b] = vectors(a, b, axis)?;
     let products = a.cast(dtype.widened())?.binary(BinaryOp::Multiply, &b)?;

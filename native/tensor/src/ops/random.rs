@@ -19,7 +19,7 @@ pub fn uniform(
     dtype: DType,
     shape: Shape,
 ) -> Result<Tensor> {
-    ensure!(dtype.is_float(), "needs a float dtype, not {dtype}");
+    ensure!(dtype.is_float(), "needs a real float dtype, not {dtype}");
     let source = source(seed, stream, Distribution::Uniform);
     let values = Tensor::random(device, dtype.widened(), &shape, source)?;
     if !dtype.is_half() {

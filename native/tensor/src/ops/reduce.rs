@@ -1,13 +1,14 @@
 //! Reductions and running totals that a backend computes in one kernel.
 
 use super::axes::{Axes, joined, resized, resolve_axis};
+use super::complex::totals;
 use super::elementwise::select;
 use crate::kernel::{BinaryOp, ReduceOp, UnaryOp};
 use crate::{DType, Result, Scalar, Tensor, ensure};
 
 /// The dtype of a sum or a product.
 fn total_dtype(dtype: DType) -> DType {
-    if dtype.is_float() { dtype } else { dtype.accumulator() }
+    if dtype.is_inexact() { dtype } else { dtype.accumulator() }
 }
 
 /// The result is left in the dtype that the kernel gives. `empty` is the result for no elements.
@@ -21,6 +22,11 @@ fn reduce(x: &Tensor, axes: &Axes, op: ReduceOp, empty: Option<i64>) -> Result<T
             &shape,
             Scalar::Int(empty.unwrap_or(0)),
         );
+    }
+    if x.dtype().is_complex() && op == ReduceOp::Sum {
+        return x.map_parts(|part| reduce(part, axes, op, empty));
+    } else if x.dtype().is_complex() {
+        return totals::product(&merged_last(x, axes)?)?.reshape(&shape);
     }
     x.with_last(&reduced).reduce(op, reduced.len(), &shape)
 }
@@ -113,7 +119,11 @@ pub fn cumulative_prod(x: &Tensor, axis: i64, include_initial: bool) -> Result<T
 
 fn scan(x: &Tensor, axis: i64, include_initial: bool, product: bool) -> Result<Tensor> {
     let (axis, dtype) = (resolve_axis(axis, x.rank())?, total_dtype(x.dtype()));
-    let totals = x.cast(x.dtype().accumulator())?.scan(product, axis)?.into_dtype(dtype)?;
+    let totals = match (dtype.is_complex(), product) {
+        (false, _) => x.cast(x.dtype().accumulator())?.scan(product, axis)?.into_dtype(dtype)?,
+        (true, false) => x.pairs()?.scan(false, axis)?.paired()?,
+        (true, true) => totals::running_product(x, axis)?,
+    };
     if !include_initial {
         return Ok(totals);
     }

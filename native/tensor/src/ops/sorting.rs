@@ -2,8 +2,8 @@
 
 use super::axes::{non_negative, resolve_axis};
 use super::gather::{flat_nonzero, gather_checked, scatter, take_checked};
-use super::reduce;
-use crate::kernel::{BinaryOp, ReduceOp};
+use super::{assembly, creation, reduce};
+use crate::kernel::{BinaryOp, ReduceOp, UnaryOp};
 use crate::{DType, Result, Scalar, Shape, Tensor, ensure};
 
 pub fn sort(x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
@@ -43,7 +43,19 @@ fn run_starts(sorted: &Tensor) -> Result<Tensor> {
     Tensor::concat(&[first, changes], 0, DType::Bool)
 }
 
+/// As NumPy orders them: by the real part and then the other, with all that hold a NaN last.
+fn complex_order(z: &Tensor) -> Result<Tensor> {
+    let [re, im] = z.parts()?;
+    let keys = [im.clone(), re.clone(), im.unary(UnaryOp::IsNan)?, re.unary(UnaryOp::IsNan)?];
+    keys.iter().try_fold(creation::positions(z.backend(), z.len())?, |order, key| {
+        take_checked(&order, &argsort(&take_checked(key, &order, 0)?, 0, false)?, 0)
+    })
+}
+
 pub fn unique_values(x: &Tensor) -> Result<Tensor> {
+    if x.dtype().is_complex() {
+        return unique_all(x).map(|[values, ..]| values);
+    }
     let sorted = sort(&x.flattened()?, 0, false)?;
     take_checked(&sorted, &flat_nonzero(&run_starts(&sorted)?)?, 0)
 }
@@ -51,7 +63,8 @@ pub fn unique_values(x: &Tensor) -> Result<Tensor> {
 /// The sorted distinct values, where each first occurs, which one each element is, and the counts.
 pub fn unique_all(x: &Tensor) -> Result<[Tensor; 4]> {
     let flat = x.flattened()?;
-    let order = argsort(&flat, 0, false)?;
+    let order =
+        if x.dtype().is_complex() { complex_order(&flat) } else { argsort(&flat, 0, false) }?;
     let sorted = take_checked(&flat, &order, 0)?;
     let is_start = run_starts(&sorted)?;
     let starts = flat_nonzero(&is_start)?;
@@ -71,6 +84,12 @@ pub fn isin(x: &Tensor, members: &Tensor) -> Result<Tensor> {
         return Tensor::zeros(x.backend(), DType::Bool, x.shape());
     }
     let members = &members.distinct();
+    if x.dtype().is_complex() || members.dtype().is_complex() {
+        let [_, _, numbers, _] =
+            unique_all(&assembly::concat(&[x.flattened()?, members.flattened()?], 0)?)?;
+        let own = numbers.narrow(0, 0, x.len()).reshape(x.shape())?;
+        return isin(&own, &numbers.narrow(0, x.len(), members.len()));
+    }
     by_table(x, members)?.map_or_else(|| by_search(x, members), Ok)
 }
 

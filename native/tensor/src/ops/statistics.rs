@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::axes::{Axes, non_negative, resolve_axis};
-use super::{elementwise, products, reduce, views};
+use super::{complex, elementwise, products, reduce, views};
 use crate::kernel::BinaryOp::{Add, Divide, NotEqual, Subtract};
 use crate::kernel::UnaryOp;
 use crate::{DType, Result, Scalar, Tensor, ensure};
@@ -12,7 +12,7 @@ fn wide_mean(x: &Tensor, axes: &Axes) -> Result<Tensor> {
     // Integers that can't overflow their 64-bit sum needn't be converted first.
     let bits = 8 * x.dtype().size() as u32 + axes.count(x.shape())?.max(1).ilog2();
     let x =
-        if bits >= 63 && !x.dtype().is_float() { x.cast(DType::F64)? } else { Cow::Borrowed(x) };
+        if bits >= 63 && !x.dtype().is_inexact() { x.cast(DType::F64)? } else { Cow::Borrowed(x) };
     reduce::wide_sum(&x, axes)?.binary_float(Divide, axes.count(x.shape())? as f64)
 }
 
@@ -22,17 +22,17 @@ pub fn mean(x: &Tensor, axes: Axes) -> Result<Tensor> {
 
 fn wide_var(x: &Tensor, axes: &Axes, correction: f64) -> Result<Tensor> {
     let x = x.working_float()?;
-    let squares = x.binary(Subtract, &wide_mean(&x, &axes.kept())?)?.unary(UnaryOp::Square)?;
+    let squares = x.binary(Subtract, &wide_mean(&x, &axes.kept())?)?.squared_size()?;
     let freedom = (axes.count(x.shape())? as f64 - correction).max(0.0);
     reduce::wide_sum(&squares, axes)?.binary_float(Divide, freedom)
 }
 
 pub fn var(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    wide_var(x, &axes, correction)?.into_dtype(x.dtype().or_float64())
+    wide_var(x, &axes, correction)?.into_dtype(x.dtype().real().or_float64())
 }
 
 pub fn std(x: &Tensor, axes: Axes, correction: f64) -> Result<Tensor> {
-    deviation(wide_var(x, &axes, correction)?)?.into_dtype(x.dtype().or_float64())
+    deviation(wide_var(x, &axes, correction)?)?.into_dtype(x.dtype().real().or_float64())
 }
 
 pub(crate) fn deviation(mut variance: Tensor) -> Result<Tensor> {
@@ -60,11 +60,12 @@ pub fn log_sum_exp(x: &Tensor, axes: Axes) -> Result<Tensor> {
 pub fn cov(x: &Tensor, axis: i64, correction: f64) -> Result<Tensor> {
     ensure!(matches!(x.rank(), 1 | 2), "needs a vector, or a matrix of several variables");
     ensure!(!correction.is_nan(), "the correction must not be NaN");
-    let rows = x.with_last(&[resolve_axis(axis, x.rank())?]).into_dtype(DType::F64)?;
+    let rows =
+        x.with_last(&[resolve_axis(axis, x.rank())?]).into_dtype(x.dtype().promote(DType::F64))?;
     let rows = if x.rank() == 1 { rows.with_new_axis(0)? } else { rows };
     let centered = rows.binary(Subtract, &wide_mean(&rows, &Axes::one(1).kept())?)?;
     let freedom = (rows.shape()[1] as f64 - correction).max(0.0);
-    let products = products::matmul(&centered, &views::matrix_transpose(&centered)?)?;
+    let products = products::matmul(&centered, &views::adjoint(&centered)?)?;
     views::squeeze(&products.binary_float(Divide, freedom)?, Axes::ALL)
 }
 
@@ -73,9 +74,11 @@ pub fn corrcoef(x: &Tensor, axis: i64) -> Result<Tensor> {
     if covariances.rank() == 0 {
         return covariances.binary(Divide, &covariances);
     }
-    let deviations = views::diagonal(&covariances, 0)?.unary(UnaryOp::Sqrt)?;
+    let deviations = complex::real(&views::diagonal(&covariances, 0)?)?.unary(UnaryOp::Sqrt)?;
     let scaled = (&covariances / deviations.with_new_axis(1) / &deviations).get()?;
-    elementwise::clip_numbers(&scaled, Scalar::Float(-1.0), Scalar::Float(1.0))
+    let clipped =
+        |x: &Tensor| elementwise::clip_numbers(x, Scalar::Float(-1.0), Scalar::Float(1.0));
+    if scaled.dtype().is_complex() { scaled.map_parts(clipped) } else { clipped(&scaled) }
 }
 
 pub fn diff(x: &Tensor, axis: i64, order: i64) -> Result<Tensor> {

@@ -1,6 +1,7 @@
 //! Ops that only change the layout, and so share their input's storage.
 
 use super::axes::{Axes, broadcast_shapes, non_negative, other_axes, resolve_axes, resolve_axis};
+use super::complex::conj;
 use crate::{MAX_RANK, Result, Shape, Tensor, checked_len, ensure, invalid};
 
 /// Each part is a Java object too, which the memory limit doesn't count.
@@ -47,6 +48,11 @@ pub fn permute_dims(x: &Tensor, order: &[i64]) -> Result<Tensor> {
 pub fn matrix_transpose(x: &Tensor) -> Result<Tensor> {
     let rows = matrix_shape(x)?.0.len();
     Ok(x.swap_axes(rows, rows + 1))
+}
+
+/// The conjugate transpose, which for real matrices is a view.
+pub(crate) fn adjoint(x: &Tensor) -> Result<Tensor> {
+    matrix_transpose(&conj(x)?)
 }
 
 /// Reverses the order of the axes.

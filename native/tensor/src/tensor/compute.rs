@@ -26,6 +26,9 @@ pub(super) fn with_bias<'a>(
 
 impl Tensor {
     pub fn full(device: Device, dtype: DType, shape: &[usize], value: Scalar) -> Result<Self> {
+        if dtype.is_complex() {
+            return Self::full_complex(device, dtype, shape, value);
+        }
         generate(device, &Kernel::Fill(value.to_bits(dtype)?), dtype, shape)
     }
 
@@ -35,7 +38,7 @@ impl Tensor {
         count: usize,
         [start, step]: [Scalar; 2],
     ) -> Result<Self> {
-        generate(device, &Kernel::Range { start, step }, dtype, &[count])
+        generate(device, &Kernel::Range { start, step }, dtype.real(), &[count])?.into_dtype(dtype)
     }
 
     pub fn random(device: Device, dtype: DType, shape: &[usize], random: Random) -> Result<Self> {
@@ -175,7 +178,8 @@ impl Tensor {
             return Ok(record_all(Step::Decompose(kind), inputs, run)?.into_vec());
         }
         let flags = (DType::Bool, &inputs[0].shape()[..inputs[0].rank() - 2]);
-        let results = shapes.iter().map(|shape| (DType::F64, &shape[..])).chain([flags]);
+        let dtypes = (0..).map(|result| kind.gives(result, inputs[0].dtype()));
+        let results = dtypes.zip(shapes.iter().map(|shape| &shape[..])).chain([flags]);
         Self::with_outputs(inputs[0].backend(), results, |outputs| {
             launch(&Kernel::Decompose(kind), inputs, outputs)
         })

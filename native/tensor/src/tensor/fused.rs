@@ -10,7 +10,7 @@ use super::step::Step;
 use super::trace::{Outputs, any_has_trace, record_all};
 use super::{Tensor, launch};
 
-fn can_fuse(kernel: &Kernel, inputs: &[&Tensor]) -> bool {
+pub(super) fn can_fuse(kernel: &Kernel, inputs: &[&Tensor]) -> bool {
     let arrays: SmallVec<[_; 4]> = inputs.iter().map(|x| &x.0.array).collect();
     !inputs.iter().any(|x| x.is_traced()) && inputs[0].backend().supports(kernel, &arrays)
 }

@@ -4,6 +4,7 @@
 //! make a raw view, write storage or launch a kernel. A primitive trusts the op above it to have
 //! checked what [`Kernel`] asks of its inputs. Given a traced input, it notes itself on the tape.
 
+mod complex;
 mod compute;
 mod fused;
 mod in_place;

@@ -50,7 +50,10 @@ impl Tensor {
         if self.has_trace() {
             return record(Step::Identity, &[self], |x| x[0].convert(dtype));
         }
-        let converted = map(&Kernel::Cast, &[&self.without_repeats()], dtype)?;
+        let converted = match dtype.is_complex() || self.dtype().is_complex() {
+            true => self.without_repeats().convert_complex(dtype)?,
+            false => map(&Kernel::Cast, &[&self.without_repeats()], dtype)?,
+        };
         Ok(converted.broadcast(self.shape())?.into_owned())
     }
 

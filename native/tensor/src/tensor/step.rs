@@ -1,7 +1,7 @@
 //! What a tape notes of one primitive, and which of its tensors the gradient will need.
 
 use tenon_backend::kernel::{
-    Attention, BinaryOp, Decomposition, PoolOp, ReduceOp, Softmax, UnaryOp, Window,
+    Attention, BinaryOp, Decomposition, Fft, PoolOp, ReduceOp, Softmax, UnaryOp, Window,
 };
 use tenon_backend::{Backend, Layout, Shape};
 
@@ -23,6 +23,12 @@ pub(crate) enum Step {
     },
     Update(Box<Layout>),
     Window(Box<(Layout, Shape)>),
+    Pairs,
+    Paired,
+    Fft {
+        options: Fft,
+        size: usize,
+    },
     Unary(UnaryOp),
     Binary(BinaryOp),
     Select,
@@ -166,6 +172,9 @@ impl Step {
             | Self::Concat { .. }
             | Self::Update(_)
             | Self::Window(_)
+            | Self::Pairs
+            | Self::Paired
+            | Self::Fft { .. }
             | Self::Softmax(_)
             | Self::Unfold(_)
             | Self::Fold(_)

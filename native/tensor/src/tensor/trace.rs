@@ -145,7 +145,7 @@ impl<'a> Level<'a> {
     }
 
     fn note(self, step: Step, mut outputs: Outputs) -> Outputs {
-        let has_slope = outputs.iter().any(|y| y.dtype().is_float()) && !step.is_flat();
+        let has_slope = outputs.iter().any(|y| y.dtype().is_inexact()) && !step.is_flat();
         let Some(tape) = self.tape.filter(|_| has_slope) else { return outputs };
         let operand = |(input, &x): (usize, &&Tensor)| {
             let saves = step.saves_input(input, |other| self.slots[other].is_some());
@@ -155,7 +155,7 @@ impl<'a> Level<'a> {
         let saved = if step.saves_outputs() { outputs.clone() } else { Outputs::new() };
         let node = Node { step, inputs, outputs: saved, slots: 0..outputs.len() };
         if let Some(first) = tape.push(node) {
-            for (slot, y) in (first..).zip(&mut outputs).filter(|(_, y)| y.dtype().is_float()) {
+            for (slot, y) in (first..).zip(&mut outputs).filter(|(_, y)| y.dtype().is_inexact()) {
                 *y = y.traced(tape, slot);
             }
         }

@@ -11,7 +11,7 @@ use crate::{check, counting, of, refused};
 
 #[test]
 fn each_elementwise_op_gives_the_dtype_of_its_rule_or_is_refused() {
-    for (a, b) in DType::ALL.into_iter().flat_map(|a| DType::ALL.map(|b| (a, b))) {
+    for (a, b) in DType::reals().flat_map(|a| DType::reals().map(move |b| (a, b))) {
         let (x, y) = (counting(a, &[2, 1]), counting(b, &[3]));
         for &op in BinaryOp::ALL {
             let wanted =

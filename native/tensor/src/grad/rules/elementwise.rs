@@ -6,6 +6,7 @@ use super::Gradients;
 use crate::kernel::Backward;
 use crate::kernel::BinaryOp::{self, *};
 use crate::kernel::UnaryOp::{self, *};
+use crate::ops::complex::{conj, real};
 use crate::ops::formula::{Formula, of};
 use crate::tensor::step::{Basis, unary_basis};
 use crate::tensor::tape::Node;
@@ -34,11 +35,12 @@ fn composed(op: UnaryOp, basis: &Tensor, g: &Tensor) -> Formula {
         Sqrt => g / (y * 2.0),
         Sigmoid => g * y * (1.0 - of(y)),
         Reciprocal => -(g * y * y),
-        Abs => g * at_x(Sign),
+        Abs => g * at_x(Sign).then(conj),
         Square => g * x * 2.0,
         Acos => -(g / (1.0 - x * x).map(Sqrt)),
         Acosh => g / ((x - 1.0).map(Sqrt) * (x + 1.0).map(Sqrt)),
         Asin => g / (1.0 - x * x).map(Sqrt),
+        Asinh if x.dtype().is_complex() => g / (1.0 + x * x).map(Sqrt),
         Asinh => g / of(x).with(Hypot, 1.0),
         Atan => g / (1.0 + x * x),
         Atanh => g / (1.0 - x * x),
@@ -105,7 +107,7 @@ fn of_both(op: BinaryOp, i: usize, [a, b]: [&Tensor; 2], g: &Tensor) -> Formula 
             (g * b * of(a).with(Pow, (b - 1.0).unless(is_zero(b), 0.0))).unless(is_zero(b), 0.0)
         }
         Pow => {
-            let is_flat = is_zero(a).with(LogicalAnd, of(b).with(GreaterEqual, 0.0));
+            let is_flat = is_zero(a).with(LogicalAnd, of(b).then(real).with(GreaterEqual, 0.0));
             g * a.binary(Pow, b) * of(a).unless(is_flat, 1.0).map(Log)
         }
         Atan2 => {

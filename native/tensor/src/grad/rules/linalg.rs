@@ -7,6 +7,7 @@ use super::{Gradients, no_rule};
 use crate::kernel::Decomposition;
 use crate::kernel::UnaryOp::IsFinite;
 use crate::ops::axes::Axes;
+use crate::ops::complex::conj;
 use crate::ops::creation::{eye, tril};
 use crate::ops::formula::{Formula, of};
 use crate::ops::products::matmul;
@@ -19,7 +20,20 @@ use crate::{Bool, DType, Error, Result, Tensor, invalid};
 pub fn decomposition(kind: Decomposition, node: &Node, g: &[Option<Tensor>]) -> Result<Gradients> {
     let (a, y) = (node.input(0), &node.outputs[..]);
     let given = |i: usize| g[i].clone().map_or_else(|| y[i].zeros_like(), Ok);
+    let unknown =
+        |op: &str| no_rule(&format!("{op} of a complex matrix"), "write it in ops that have one");
+    let is_complex = a.dtype().is_complex();
     let gradient = match kind {
+        Decomposition::Cholesky if is_complex => Err(unknown("cholesky")),
+        Decomposition::Qr if is_complex => Err(unknown("qr")),
+        Decomposition::Svd if is_complex => Err(unknown("svd")),
+        Decomposition::Eigh if is_complex && g[1].is_some() => Err(unknown("an eigenvector")),
+        Decomposition::Determinant if is_complex && g[1].is_some() => {
+            Err(unknown("the sign from slogdet"))
+        }
+        Decomposition::Eig if g[1].is_some() => Err(no_rule("an eigenvector of eig", "use eigh")),
+        Decomposition::Eig => eigenvalues(&y[1], &given(0)?),
+        Decomposition::EigValues => eigenvalues(&linalg::eig(a)?[1], &given(0)?),
         Decomposition::Solve | Decomposition::SolveUpper => {
             let g = given(0)?;
             let right = if kind == Decomposition::SolveUpper && holds(&g.unary(IsFinite)?)? {
@@ -41,7 +55,7 @@ pub fn decomposition(kind: Decomposition, node: &Node, g: &[Option<Tensor>]) -> 
         }
         Decomposition::SingularValues => {
             let [u, s, vh] = linalg::svd(a, false)?;
-            svd([&u, &s, &vh], [None, None], &given(0)?)
+            svd([&conj(&u)?, &s, &conj(&vh)?], [None, None], &given(0)?)
         }
         Decomposition::Eigh => eigh(&y[0], &y[1], &given(0)?, g[1].as_ref()),
         Decomposition::EighValues => eigh(&y[0], &linalg::eigh(a)?[1], &given(0)?, None),
@@ -104,6 +118,7 @@ fn determinant(
         (Some(g), _) => {
             let [u, s, vh] = linalg::svd(a, false)?;
             let sign = &linalg::det(u.detached())? * linalg::det(vh.detached());
+            let (u, vh) = (conj(&u)?, conj(&vh)?);
             let scaled = (&u * row(&products_of_others(&s)?)).get()?;
             (product(&[&scaled, &vh]) * (g * sign).then(each)).get()
         }
@@ -167,7 +182,7 @@ fn of_vectors([u, s, v]: [&Tensor; 3], g: &Tensor) -> Result<Tensor> {
 }
 
 fn eigh(values: &Tensor, v: &Tensor, g_values: &Tensor, g_v: Option<&Tensor>) -> Result<Tensor> {
-    let mut left = v * row(g_values);
+    let mut left = &conj(v)? * row(g_values);
     if let Some(g_v) = g_v {
         let turn = (product(&[&t(v)?, g_v]).then(skew) * 0.5 / gaps(values)).get()?;
         left = left + matmul(v, &turn);
@@ -175,10 +190,18 @@ fn eigh(values: &Tensor, v: &Tensor, g_values: &Tensor, g_v: Option<&Tensor>) ->
     matmul(&left.get()?, &t(v)?)
 }
 
+/// `v` are the eigenvectors, which must span the space.
+fn eigenvalues(v: &Tensor, g: &Tensor) -> Result<Tensor> {
+    let turned = t(v)?;
+    divided(&turned, &(&turned * column(g)).get()?).map_err(within("eig"))
+}
+
 /// For a rank that a small step doesn't change. `p` is the pseudo-inverse of `a`.
 pub fn pseudo_inverse(a: &Tensor, p: &Tensor, g: &Tensor) -> Result<Tensor> {
     let (_, m, n) = matrix_shape(a)?;
-    if m < n {
+    if a.dtype().is_complex() {
+        return Err(no_rule("pinv or lstsq of a complex matrix", "use solve"));
+    } else if m < n {
         return t(&pseudo_inverse(&t(a)?, &t(p)?, &t(g)?)?);
     }
     // In this order, no factor has the longer side twice.

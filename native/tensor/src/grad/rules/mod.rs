@@ -1,6 +1,7 @@
 //! The rule of each step: from `g`, the cotangent of its output, to the gradients of its inputs.
 //! At ties, zeros and kinks they give what PyTorch gives.
 
+mod complex;
 mod elementwise;
 mod layers;
 mod linalg;
@@ -61,6 +62,9 @@ pub fn apply(
         }
         Step::Scatter { axis, add } => moves::scatter(node, axis, add, &g),
         Step::Sort { descending } => one(moves::sort(node.input(0), descending, &g)),
+        Step::Pairs => one(complex::pairs(&g)),
+        Step::Paired => one(complex::paired(&g)),
+        Step::Fft { options, size } => one(complex::fft(options, node.inputs[0].dtype, size, &g)),
         Step::Unary(op) => one(elementwise::unary(op, node, &g)),
         Step::Binary(op) => elementwise::binary(op, node, &g),
         Step::Select => elementwise::select(node, &g),

@@ -24,6 +24,8 @@ DTYPES = [
     "bool",
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
     *(f"float{bits}" for bits in (16, 32, 64)),
+    "complex64",
+    "complex128",
 ]
 SHAPES = [(), (1,), (7,), (0,), (3, 0, 2), (2, 3, 4), (1,) * 62 + (2, 3)]
 METADATA = {"format": "np", "größe": '重み "\\ \n 🙂', "": ""}
@@ -44,6 +46,11 @@ def arrays() -> Arrays:
 def named() -> Arrays:
     odd_names = ["重み/größe 🙂", "../up", "a\\b", "twice.npy", ""]
     return arrays() | {name: np.arange(3.0) + i for i, name in enumerate(odd_names)}
+
+
+def narrow() -> Arrays:
+    """safetensors has no complex128."""
+    return {name: array for name, array in named().items() if array.itemsize < 16}
 
 
 def described(array: NDArray[Any]) -> dict[str, object]:
@@ -80,10 +87,10 @@ def write(folder: Path) -> None:
     with mock.patch.object(zipfile, "ZIP64_LIMIT", 0):
         np.savez_compressed(folder / "zip64.npz", **members)
     assert b"PK\x06\x06" in (folder / "zip64.npz").read_bytes()
-    safetensors.numpy.save_file(members, folder / "all.safetensors", METADATA)
+    safetensors.numpy.save_file(narrow(), folder / "all.safetensors", METADATA)
 
     np.save(folder / "pickled.npy", np.array([{"a": 1}, None]), allow_pickle=True)
-    np.save(folder / "complex.npy", np.ones(3, np.complex64))
+    np.save(folder / "complex.npy", np.ones(3, np.clongdouble))
     np.save(folder / "structured.npy", np.zeros(2, [("x", "f4"), ("it's", "i2", (2, 3))]))
     np.savez(folder / "mixed.npz", good=np.arange(3), bad=np.array([None]))
 
@@ -109,7 +116,7 @@ def check(folder: Path) -> None:
             assert {member.compress_type for member in archive.zip.infolist()} == {method}
             assert_same(dict(archive), named())
 
-    assert_same(safetensors.numpy.load_file(ours / "all.safetensors"), named())
+    assert_same(safetensors.numpy.load_file(ours / "all.safetensors"), narrow())
     with safetensors.safe_open(ours / "all.safetensors", "np") as file:
         assert file.metadata() == METADATA
     [(_, half)] = safetensors.deserialize((ours / "bfloat16.safetensors").read_bytes())

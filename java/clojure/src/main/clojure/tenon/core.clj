@@ -14,7 +14,7 @@
   * In and out: `tensor`, `zeros`, `arange`, `rng`; `->vec`, `->array`, `item`.
   * Looking: `shape`, `dtype`, `device`, `get`.
   * Computing: `+`, `-`, `*`, `/`, `matmul`, `sum` and their like. See also `tenon.nn`,
-    `tenon.linalg`, `tenon.io` and `tenon.cuda`.
+    `tenon.linalg`, `tenon.fft`, `tenon.io` and `tenon.cuda`.
   * In place: `mutable`, `assign!`, `append!`, `snapshot`.
   * Gradients: `grad`, `value-and-grad`, `vjp`; and `tenon.optim` trains with them.
   * Memory: a forgotten tensor is freed after garbage collection. `with-scope`, `loop` and `close!`
@@ -23,7 +23,7 @@
 
   Many names are also clojure.core's, so use an alias rather than `:refer :all`."
   (:refer-clojure
-   :exclude [+ - * / < <= > >= abs concat empty flatten get loop max min repeat set sort take])
+   :exclude [+ - * / < <= > >= abs concat conj empty flatten get loop max min repeat set sort take])
   (:require [clojure.core :as core]
             [clojure.string :as str]
             [tenon.internal.args :as args]
@@ -52,7 +52,8 @@
   buffer, a tensor, or sequences of these, nested evenly to any depth.
 
   Integers become :int64, and doubles, ratios and decimals :float64. Arrays, buffers and tensors
-  keep their own dtype. Options:
+  keep their own dtype. A complex number is a map such as {:re 1.0 :im -2.0}, and becomes
+  :complex128. Options:
 
   * :dtype   such as :float32. An integer must be in its range, unless it comes from an array,
              where it wraps as in `astype`. A ByteBuffer's bytes are read as this dtype.
@@ -63,7 +64,7 @@
   (^Tensor [data] (tensor data nil))
   (^Tensor [data opts]
    (let [{:keys [dtype shape device]} (args/options "tensor" opts [:dtype :shape :device])]
-     (if (map? data)
+     (if (and (map? data) (not (data/complex? data)))
        (if (contains? data :data)
          (tensor (:data data) (merge (dissoc data :data) opts))
          (args/expected "tensor" ":data in a map" data))
@@ -89,15 +90,16 @@
 ;;; To Clojure
 
 (defn ->vec
-  "Returns the elements as nested vectors of booleans, integers or doubles. A tensor with no axes
-  gives its element."
+  "Returns the elements as nested vectors of booleans, integers, doubles, or maps of :re and :im.
+  A tensor with no axes gives its element."
   [x]
   (let [x (data/coerce "->vec" x)]
     (data/nest (data/elements x) (vec (.shape x)))))
 
 (defn ->array
   "Returns the elements in row-major order, in the narrowest primitive array that holds their
-  values: floats for :float32, shorts for :uint8. A :uint64 keeps its bits in a long."
+  values: floats for :float32, shorts for :uint8. A :uint64 keeps its bits in a long, and a complex
+  element takes two places."
   [x]
   (data/->array (data/coerce "->array" x)))
 
@@ -109,8 +111,8 @@
   target)
 
 (defn item
-  "Returns the only element, or the one with this position on each axis, as a boolean, an integer
-  or a double. For many, take `->vec` or `->array`."
+  "Returns the only element, or the one with this position on each axis, as `->vec` would give it.
+  For many, take `->vec` or `->array`."
   [x & position]
   (if (mutable/mutable? x)
     (mutable/item x position)
@@ -119,6 +121,7 @@
           index (some->> position (args/sizes "item"))]
       (cond
         (.isFloating dtype) (if index (.getDouble x index) (.doubleValue x))
+        (.isComplex dtype) (data/complex-item (.get x (args/indices "item" position)))
         (.isIntegral dtype) (data/whole-number dtype (if index (.getLong x index) (.longValue x)))
         :else (if index (not (zero? (.getLong x index))) (.booleanValue x))))))
 
@@ -143,7 +146,8 @@
 
 (defn dtype
   "Returns the type of the elements: :bool, :int8 to :int64, :uint8 to :uint64, :float16,
-  :bfloat16, :float32 or :float64. Wherever a dtype is wanted, a tensor stands for its own."
+  :bfloat16, :float32, :float64, :complex64 or :complex128. Wherever a dtype is wanted, a tensor
+  stands for its own."
   [x]
   (keyword (str (mutable/of-either "dtype" x dtype))))
 
@@ -152,6 +156,26 @@
   and NaN becomes 0."
   ^Tensor [x dtype]
   (.astype (data/coerce "astype" x) (args/dtype "astype" dtype)))
+
+(defn complex
+  "Returns the complex numbers that have these real and imaginary parts."
+  ^Tensor [re im]
+  (ops/with-tensors "complex" re im #(Tensor/complex %1 %2)))
+
+(defn real
+  "Returns a view of the real parts."
+  ^Tensor [z]
+  (.real (data/coerce "real" z)))
+
+(defn imag
+  "Returns a view of the imaginary parts, or zeros for a real tensor."
+  ^Tensor [z]
+  (.imag (data/coerce "imag" z)))
+
+(defn conj
+  "Returns the complex conjugates. A real tensor is its own."
+  ^Tensor [z]
+  (.conj (data/coerce "conj" z)))
 
 (defn byte-size
   "Returns the number of bytes in one element of a dtype."

@@ -1,7 +1,8 @@
 (ns tenon.linalg
   "Linear algebra on the matrices in the last two axes; any others are a batch.
 
-  Decompositions compute in :float64, return the input's float type, and give their parts in a map.
+  Decompositions compute in double precision, return the input's, and give their parts in a map.
+  For a complex matrix, read \"conjugate transpose\" and \"Hermitian\" where the words are real.
   They throw IllegalArgumentException for a NaN or an infinity, and for a matrix that is singular
   or not positive definite where that leaves no answer.
 
@@ -102,6 +103,18 @@
   [a]
   (let [parts (Linalg/eigh (data/coerce "eigh" a))]
     {:eigenvalues (.eigenvalues parts) :eigenvectors (.eigenvectors parts)}))
+
+(defn eig
+  "Returns the :eigenvalues and the unit :eigenvectors, as columns, of a square matrix. They are
+  complex whatever the matrix is, and in no set order."
+  [a]
+  (let [parts (Linalg/eig (data/coerce "eig" a))]
+    {:eigenvalues (.eigenvalues parts) :eigenvectors (.eigenvectors parts)}))
+
+(defn eigvals
+  "Returns the eigenvalues of a square matrix, as `eig` does."
+  ^Tensor [a]
+  (Linalg/eigvals (data/coerce "eigvals" a)))
 
 (defn eigvalsh
   "Returns the ascending eigenvalues of a symmetric matrix, from its lower triangle."

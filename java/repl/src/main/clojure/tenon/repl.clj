@@ -19,6 +19,7 @@
 (def ^:private aliases
   '[[tenon.core :as t]
     [tenon.cuda :as cuda]
+    [tenon.fft :as fft]
     [tenon.io :as tio]
     [tenon.linalg :as linalg]
     [tenon.nn :as nn]
@@ -28,7 +29,7 @@
   (apply require (concat main/repl-requires aliases))
   (try
     (t/load!)
-    (println "Tenon is loaded, as t, nn, optim, linalg, tio and cuda."
+    (println "Tenon is loaded, as t, nn, optim, linalg, fft, tio and cuda."
              "Ctrl-C interrupts; Ctrl-D leaves.")
     (println "Try (t/sum [[1 2] [3 4]] {:axis 0}), (doc t/get) or (t/doctor).")
     (catch NativeLoadError failure (println (ex-message failure)))))

@@ -11,8 +11,11 @@ import numpy as np
 from oracle.book import Book
 from oracle.cases import (
     attention,
+    complex_numbers,
     creation,
+    eigen,
     elementwise,
+    fft,
     indexing,
     layers,
     linalg,
@@ -36,7 +39,8 @@ def write_numpy(book: Book) -> None:
     from oracle import formulas
 
     families = [creation, transfer, elementwise, manipulation, indexing, reductions, sorting]
-    for family in [*families, products, linalg, random, printing, structured, mutable, statistics]:
+    families += [products, linalg, eigen, random, printing, structured, mutable, statistics]
+    for family in [*families, complex_numbers, fft]:
         for writer in family.WRITERS:
             writer(book, Draw(writer.__name__))
     for writer in [*layers.WRITERS, *attention.WRITERS, *training.WRITERS, *windows.WRITERS]:
@@ -57,10 +61,18 @@ def write_torch(book: Book) -> None:
 
 
 def write_differences(book: Book, torch: Any = None) -> None:
-    from oracle.gradients import elementwise, layers, linalg, moves, reductions, statistics
+    from oracle.gradients import (
+        complex_numbers,
+        elementwise,
+        layers,
+        linalg,
+        moves,
+        reductions,
+        statistics,
+    )
     from oracle.gradients.judge import Judge
 
-    for family in [elementwise, moves, reductions, linalg, layers, statistics]:
+    for family in [elementwise, moves, reductions, linalg, layers, statistics, complex_numbers]:
         for writer in family.WRITERS:
             writer(Judge(book, torch), Draw(f"gradient {writer.__name__}"))
 

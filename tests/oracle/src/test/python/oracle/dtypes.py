@@ -15,6 +15,21 @@ HALVES = ["float16", "bfloat16"]
 WORKING = ["float32", "float64"]
 FLOATS = [*HALVES, *WORKING]
 ALL = ["bool", *INTEGERS, *FLOATS]
+COMPLEX = ["complex64", "complex128"]
+# For the ops that only move elements.
+STORED = [*ALL, *COMPLEX]
+
+
+def part(dtype: str) -> str:
+    return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)
+
+
+def from_parts(real: npt.ArrayLike, imag: npt.ArrayLike) -> Array:
+    """Without arithmetic, which would spoil infinities and the signs of zeros."""
+    real, imag = np.broadcast_arrays(real, imag)
+    result = np.empty(real.shape, np.result_type(real, imag, np.complex64))
+    result.real, result.imag = real, imag
+    return result
 
 
 def holder(dtype: str) -> str:
@@ -27,7 +42,7 @@ def working(dtype: str) -> str:
 
 
 def or_float64(dtype: str) -> str:
-    return dtype if dtype in FLOATS else "float64"
+    return dtype if dtype in FLOATS + COMPLEX else "float64"
 
 
 def stand_in(dtype: str, others: list[str]) -> str:
@@ -92,6 +107,9 @@ def float_limits(dtype: str) -> tuple[float, float, float]:
 def special_values(dtype: str) -> Array:
     if dtype == "bool":
         return np.array([False, True])
+    if dtype in COMPLEX:
+        parts = special_values(part(dtype))
+        return from_parts(parts[:, None], parts).ravel()
     if dtype in INTEGERS:
         limits = np.iinfo(dtype)
         low, high, bits = limits.min, limits.max, limits.bits

@@ -1,7 +1,7 @@
 """Seeded input tensors, in every kind of layout."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -82,6 +82,8 @@ class Draw:
 
     def plain(self, dtype: str, shape: Shape) -> Array:
         """Moderate values, whose sums and products stay in range."""
+        if dtype in dtypes.COMPLEX:
+            return self._paired(self.plain, dtype, shape)
         if dtype in dtypes.FLOATS:
             return dtypes.convert(self.rng.normal(0, 2, shape), dtype)
         least, greatest = (-9 if dtype in dtypes.SIGNED else 0), (1 if dtype == "bool" else 9)
@@ -89,6 +91,8 @@ class Draw:
 
     def holed(self, dtype: str, shape: Shape) -> Array:
         """Plain floats with a few NaNs, infinities and zeros; integers of any size."""
+        if dtype in dtypes.COMPLEX:
+            return self._paired(self.holed, dtype, shape)
         if dtype not in dtypes.FLOATS:
             return self.wild(dtype, shape)
         values = self.plain(dtype, shape)
@@ -106,6 +110,8 @@ class Draw:
 
     def wild(self, dtype: str, shape: Shape) -> Array:
         """Plain values, special ones, and some from the dtype's whole range."""
+        if dtype in dtypes.COMPLEX:
+            return self._paired(self.wild, dtype, shape)
         if dtype == "bool":
             return self.plain(dtype, shape)
         if dtype in dtypes.INTEGERS:
@@ -118,6 +124,9 @@ class Draw:
         special = self.rng.choice(dtypes.special_values(dtype), shape)
         options = [self.plain(dtype, shape), special, spread]
         return np.asarray(np.choose(self.rng.integers(0, 3, shape), options))
+
+    def _paired(self, values: Callable[[str, Shape], Array], dtype: str, shape: Shape) -> Array:
+        return dtypes.from_parts(*(values(dtypes.part(dtype), shape) for _ in range(2)))
 
     def tensor(self, dtype: str, shape: Shape, values: str = "plain", layout: str = "") -> Input:
         """`values` names one of the methods above. With no layout given, any may come."""
@@ -164,7 +173,7 @@ class Draw:
 
 
 def _poison(dtype: str) -> Array:
-    return dtypes.convert(np.nan if dtype in dtypes.FLOATS else 113, dtype)
+    return dtypes.convert(np.nan if dtypes.part(dtype) in dtypes.FLOATS else 113, dtype)
 
 
 def arrays_of(value: Any) -> Any:

@@ -75,6 +75,7 @@ Attention, Axes, Conv, DType, Index = map(
     JavaClass, ["Attention", "Axes", "Conv", "DType", "Index"]
 )
 Linalg, Loss, Nn, Padding, Pool = map(JavaClass, ["Linalg", "Loss", "Nn", "Padding", "Pool"])
+Fft, Transform = map(JavaClass, ["Fft", "Transform"])
 Resize, Tensor, TensorRandom = map(JavaClass, ["Resize", "Tensor", "TensorRandom"])
 
 ASCENDING = Literal({"order": "ASCENDING"}, "ASCENDING")

@@ -19,6 +19,8 @@ ULPS = {
     "dot": 8,
     "norm": 8,
     "decomposition": 16,
+    "complex": 8,
+    "fourier": 16,
 }
 
 

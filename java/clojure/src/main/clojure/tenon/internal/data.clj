@@ -7,8 +7,13 @@
 
 (set! *warn-on-reflection* true)
 
+(defn complex?
+  "Returns whether `value` stands for a complex number: {:re 1.0 :im 2.0}."
+  [value]
+  (and (map? value) (= 2 (count value)) (number? (:re value)) (number? (:im value))))
+
 (defn- scalar? [value]
-  (or (number? value) (boolean? value)))
+  (or (number? value) (boolean? value) (complex? value)))
 
 (defn- primitive-array?
   "Returns whether `value` is an array of a primitive type, with any number of axes."
@@ -52,6 +57,7 @@
   (cond
     (empty? scalars) DType/FLOAT64
     (every? boolean? scalars) DType/BOOL
+    (some map? scalars) DType/COMPLEX128
     (not-every? #(or (integer? %) (boolean? %)) scalars) DType/FLOAT64
     (some #(and (integer? %) (> % Long/MAX_VALUE)) scalars) DType/UINT64
     :else DType/INT64))
@@ -78,9 +84,12 @@
 (defn- from-scalars
   ^Tensor [op scalars ^DType dtype]
   (let [one-axis (long-array 0)]
-    (if (.isIntegral dtype)
-      (Tensor/of (long-bits op scalars dtype) one-axis)
-      (Tensor/of (double-array (mapv #(.doubleValue (as-number %)) scalars)) one-axis))))
+    (cond
+      (some map? scalars)
+      (let [parts #(if (map? %) [(:re %) (:im %)] [(as-number %) 0])]
+        (Tensor/of (double-array (into [] (mapcat parts) scalars)) DType/COMPLEX128 one-axis))
+      (.isIntegral dtype) (Tensor/of (long-bits op scalars dtype) one-axis)
+      :else (Tensor/of (double-array (mapv #(.doubleValue (as-number %)) scalars)) one-axis))))
 
 (defn- from-buffer
   ^Tensor [op buffer ^DType dtype]
@@ -157,6 +166,9 @@
     (args/long-integer? value) (.scalarLike x (long value))
     (and (number? value) (or (not (integer? value)) (.isFloating (.dtype x))))
     (.scalarLike x (.doubleValue ^Number value))
+    (and (complex? value) (not (.isIntegral (.dtype x))) (not= DType/BOOL (.dtype x)))
+    (moved (tensor op value (DType/resultType (into-array [(.dtype x) DType/COMPLEX64])))
+           (.device x))
     :else (moved (tensor op value nil) (.device x))))
 
 (defn optional
@@ -199,8 +211,8 @@
     ("int16" "uint8") (.toShortArray x)
     ("int32" "uint16") (.toIntArray x)
     ("int64" "uint32" "uint64") (.toLongArray x)
-    ("float16" "bfloat16" "float32") (.toFloatArray x)
-    "float64" (.toDoubleArray x)))
+    ("float16" "bfloat16" "float32" "complex64") (.toFloatArray x)
+    ("float64" "complex128") (.toDoubleArray x)))
 
 (defn whole-number
   "Returns the value that these bits have in an integer dtype."
@@ -209,12 +221,24 @@
     (bigint (Long/toUnsignedString bits))
     bits))
 
+(defn complex-numbers
+  "Returns a vector of the numbers whose parts an array holds in turn."
+  [parts]
+  (into [] (comp (partition-all 2) (map (fn [[re im]] {:re re :im im}))) parts))
+
+(defn complex-item
+  "Returns the only element of a complex tensor, and closes that."
+  [^Tensor temporary]
+  (with-open [z temporary re (.real z) im (.imag z)]
+    {:re (.doubleValue re) :im (.doubleValue im)}))
+
 (defn elements
-  "Returns a flat vector of booleans, integers or doubles."
+  "Returns a flat vector of booleans, integers, doubles or complex numbers."
   [^Tensor x]
   (let [dtype (.dtype x)]
     (cond
       (.isFloating dtype) (into [] (.toDoubleArray x))
+      (.isComplex dtype) (complex-numbers (.toDoubleArray x))
       (.isIntegral dtype) (mapv #(whole-number dtype %) (.toLongArray x))
       :else (mapv true? (.toBooleanArray x)))))
 

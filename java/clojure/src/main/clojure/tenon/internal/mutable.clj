@@ -49,5 +49,6 @@
         index (args/sizes "item" (or position []))]
     (cond
       (.isFloating dtype) (.getDouble m index)
+      (.isComplex dtype) (data/complex-item (.get m (args/indices "item" (vec index))))
       (.isIntegral dtype) (data/whole-number dtype (.getLong m index))
       :else (not (zero? (.getLong m index))))))

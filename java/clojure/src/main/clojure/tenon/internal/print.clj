@@ -16,7 +16,11 @@
   [^Tensor x]
   (let [dtype (.dtype x)
         narrow? (and (.isFloating dtype) (not= DType/FLOAT64 dtype))]
-    (data/nest (if narrow? (into [] (.toFloatArray x)) (data/elements x)) (vec (.shape x)))))
+    (data/nest (cond
+                 narrow? (into [] (.toFloatArray x))
+                 (= DType/COMPLEX64 dtype) (data/complex-numbers (.toFloatArray x))
+                 :else (data/elements x))
+               (vec (.shape x)))))
 
 (defn- edges
   "Returns the data with `edge` positions at each end of each axis, and ... for the others."

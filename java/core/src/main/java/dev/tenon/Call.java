@@ -137,6 +137,12 @@ final class Call {
     return (listed == null ? flag(false) : flag(true).integers(listed)).flag(axes.keepDims);
   }
 
+  Call transform(Transform options) {
+    return integers(given(options, "the options").sizes)
+        .integers(options.axes)
+        .member(options.norm);
+  }
+
   Call indices(Index[] items) {
     integer(given(items, "the array of indices").length);
     for (Index item : items) {

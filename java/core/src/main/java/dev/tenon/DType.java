@@ -33,7 +33,11 @@ public enum DType {
   /** Java's {@code float}. */
   FLOAT32(4, Kind.FLOAT),
   /** Java's {@code double}. */
-  FLOAT64(8, Kind.FLOAT);
+  FLOAT64(8, Kind.FLOAT),
+  /** A complex number: two {@link #FLOAT32} parts, the real first. */
+  COMPLEX64(8, Kind.COMPLEX),
+  /** A complex number: two {@link #FLOAT64} parts, the real first. */
+  COMPLEX128(16, Kind.COMPLEX);
 
   private static final DType[] BY_CODE = values();
 
@@ -60,14 +64,24 @@ public enum DType {
     return isFloating() && byteSize() == 2 ? FLOAT32 : this;
   }
 
+  /** The dtype of each part of a complex number. Any other dtype is its own. */
+  DType part() {
+    return this == COMPLEX64 ? FLOAT32 : this == COMPLEX128 ? FLOAT64 : this;
+  }
+
   /** Returns the number of bytes in one element. */
   public int byteSize() {
     return byteSize;
   }
 
-  /** Returns whether this is one of the four float types. */
+  /** Returns whether this is one of the four real float types. */
   public boolean isFloating() {
     return kind == Kind.FLOAT;
+  }
+
+  /** Returns whether this is one of the two complex types. */
+  public boolean isComplex() {
+    return kind == Kind.COMPLEX;
   }
 
   /** Returns whether this is a signed or an unsigned integer type. */
@@ -98,7 +112,7 @@ public enum DType {
       case "real floating":
         return isFloating();
       case "complex floating":
-        return false;
+        return isComplex();
       case "numeric":
         return this != BOOL;
       default:
@@ -121,9 +135,9 @@ public enum DType {
     return fromCode(TensorNatives.promote(codes));
   }
 
-  /** Returns the limits of a float type. */
+  /** Returns the limits of a float type, or of each part of a complex one. */
   public FloatInfo finfo() {
-    switch (this) {
+    switch (part()) {
       case FLOAT16:
         return new FloatInfo(16, 10, 15);
       case BFLOAT16:
@@ -155,7 +169,8 @@ public enum DType {
     BOOL,
     SIGNED,
     UNSIGNED,
-    FLOAT
+    FLOAT,
+    COMPLEX
   }
 
   /** The limits of a float type. */

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Parameters are one float tensor or a {@code Tensor[]}, or any nesting of {@code List} and
  * {@code Map} around those and nulls. Declare them by those types: the function gets new holders,
- * and the gradients come in new ones too. A parameter that isn't used gets zeros.
+ * and the gradients come in new ones too. A parameter that isn't used gets zeros. That of a complex
+ * parameter {@code x + iy} is {@code dL/dx + i dL/dy}, as in PyTorch.
  *
  * <p>The function is ordinary code, and may branch, loop, open scopes, use other threads and call
  * {@code Grad} itself. A number that it reads from a tensor is a constant from then on. It runs in
@@ -147,7 +148,7 @@ public final class Grad {
     Tree tree = new Tree(op, what, value, leaves);
     for (int i = 0; i < leaves.size(); i++) {
       DType dtype = leaves.get(i).dtype();
-      if (!dtype.isFloating()) {
+      if (!dtype.isFloating() && !dtype.isComplex()) {
         throw new IllegalArgumentException(
             (op + ": " + tree.describe(what, i) + " is " + dtype + ", but only floats have a")
                 + " gradient; convert it with astype, or leave it out");
@@ -195,7 +196,9 @@ public final class Grad {
     if (loss.size() != 1 || !loss.dtype().isFloating()) {
       String remedy =
           loss.size() == 1
-              ? "integers and comparisons have no gradient"
+              ? loss.dtype().isComplex()
+                  ? "take its real() or abs()"
+                  : "integers and comparisons have no gradient"
               : "reduce it with sum or mean, or use vjp";
       throw new IllegalArgumentException(
           (op + ": the function must give one float, but gave " + loss.dtype())

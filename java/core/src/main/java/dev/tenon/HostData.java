@@ -5,10 +5,12 @@ import dev.tenon.internal.jni.TensorNatives;
 import dev.tenon.internal.load.NativeLoader;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
+import java.util.function.IntFunction;
 
 /**
  * A tensor's elements as one run on the CPU, while they are copied from or to Java. It is written
- * or read in order, one primitive array after another: of the dtype's width, or of raw bytes.
+ * or read in order, one primitive array after another: of the dtype's width, or of raw bytes. A
+ * complex element is its two parts in turn.
  */
 final class HostData implements AutoCloseable {
   /** JVMs refuse arrays a little short of {@code Integer.MAX_VALUE}. */
@@ -49,14 +51,44 @@ final class HostData implements AutoCloseable {
   /** With no shape, the tensor has one axis. */
   static Tensor fromArray(Object array, DType dtype, long[] shape) {
     int length = Array.getLength(Checks.given(array, "of", "the array"));
-    try (HostData data = writing("of", dtype, shape, length)) {
+    try (HostData data = writing("of", dtype, shape, elementsIn(length, dtype))) {
       data.write(array, 0, length);
       return data.finish();
     }
   }
 
-  static int arrayLength(Tensor tensor, String op) {
-    long length = Operands.live(op, tensor, "the tensor").size();
+  /** From an array of {@code own} floats, as any dtype. For a complex one, they are its parts. */
+  static Tensor fromFloats(Object array, DType own, DType dtype, long[] shape) {
+    boolean arePairs = Checks.given(dtype, "of", "the dtype").isComplex();
+    try (Tensor read = fromArray(array, arePairs ? complexOf(own) : own, shape)) {
+      return read.astype(dtype);
+    }
+  }
+
+  static long elementsIn(int numbers, DType dtype) {
+    if (dtype.isComplex() && numbers % 2 != 0) {
+      throw new IllegalArgumentException(
+          "of: each complex element takes two numbers, but there are " + numbers);
+    }
+    return dtype.isComplex() ? numbers / 2 : numbers;
+  }
+
+  private static DType complexOf(DType part) {
+    return part == DType.FLOAT32 ? DType.COMPLEX64 : DType.COMPLEX128;
+  }
+
+  /** What a tensor is read as, for an array or a buffer of {@code target}. */
+  static DType readAs(Tensor tensor, DType target) {
+    return target.isFloating() && tensor.dtype().isComplex() ? complexOf(target) : target;
+  }
+
+  /** How many Java numbers the elements take, when they are read as {@code dtype}. */
+  static long numbersIn(Tensor tensor, DType dtype) {
+    return tensor.size() * (dtype.isComplex() ? 2 : 1);
+  }
+
+  private static int arrayLength(Tensor tensor, DType target, String op) {
+    long length = numbersIn(Operands.live(op, tensor, "the tensor"), readAs(tensor, target));
     if (length > MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           op
@@ -67,14 +99,19 @@ final class HostData implements AutoCloseable {
     return (int) length;
   }
 
-  static <A> A toArray(Tensor tensor, DType dtype, A array) {
-    Operands.live("copyTo", tensor, "the tensor");
-    int length =
-        fitting(tensor.size(), Array.getLength(Checks.given(array, "copyTo", "the array")));
+  static <A> A toArray(Tensor tensor, DType target, A array) {
+    DType dtype = readAs(Operands.live("copyTo", tensor, "the tensor"), target);
+    int room = Array.getLength(Checks.given(array, "copyTo", "the array"));
+    int length = fitting(numbersIn(tensor, dtype), room);
     try (HostData data = reading(tensor, dtype)) {
       data.read(array, 0, length);
       return array;
     }
+  }
+
+  /** Returns a new array of all the elements. */
+  static <A> A toNewArray(Tensor tensor, DType target, String op, IntFunction<A> allocate) {
+    return toArray(tensor, target, allocate.apply(arrayLength(tensor, target, op)));
   }
 
   static int fitting(long needed, int room) {
@@ -114,6 +151,6 @@ final class HostData implements AutoCloseable {
   }
 
   private void advance(Object array, long count) {
-    byteOffset += array instanceof byte[] ? count : count * dtype.byteSize();
+    byteOffset += array instanceof byte[] ? count : count * dtype.part().byteSize();
   }
 }

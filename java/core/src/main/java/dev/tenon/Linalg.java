@@ -5,9 +5,10 @@ import java.util.List;
 /**
  * Linear algebra on the matrices in the last two axes; any others are a batch.
  *
- * <p>Decompositions compute in {@code float64}, and return the input's float type. They throw
- * {@link IllegalArgumentException} for a NaN or an infinity, and for a matrix that is singular or
- * not positive definite where that leaves no answer. The default tolerances are NumPy's: 1e-15 for
+ * <p>Decompositions compute in double precision, and return the input's. For a complex matrix, read
+ * "conjugate transpose" for "transpose", and "Hermitian" for "symmetric". They throw {@link
+ * IllegalArgumentException} for a NaN or an infinity, and for a matrix that is singular or not
+ * positive definite where that leaves no answer. The default tolerances are NumPy's: 1e-15 for
  * {@code pinv}, but at least {@code min(m, n)} times the epsilon of {@code float64}; and for {@code
  * lstsq} and {@code matrixRank} {@code max(m, n)} times the epsilon of {@code float64}. For the
  * rank of narrower floats it is the epsilon of {@code float32}.
@@ -99,6 +100,19 @@ public final class Linalg {
   /** Returns the ascending eigenvalues of a symmetric matrix, from its lower triangle. */
   public static Tensor eigvalsh(Tensor a) {
     return Ops.eigvalsh(a);
+  }
+
+  /**
+   * Returns the eigenvalues and eigenvectors of a square matrix. They are complex whatever the
+   * matrix is, and in no set order.
+   */
+  public static Eig eig(Tensor a) {
+    return new Eig(Ops.eig(a));
+  }
+
+  /** Returns the eigenvalues of a square matrix, as {@link #eig} does. */
+  public static Tensor eigvals(Tensor a) {
+    return Ops.eigvals(a);
   }
 
   /**
@@ -231,7 +245,7 @@ public final class Linalg {
       super(tensors);
     }
 
-    /** Returns -1, 0 or 1. */
+    /** Returns -1, 0 or 1; or for a complex matrix, 0 or a number of magnitude 1. */
     public Tensor sign() {
       return tensors.get(0);
     }
@@ -278,6 +292,23 @@ public final class Linalg {
     /** Returns the right singular vectors, as rows. */
     public Tensor vh() {
       return tensors.get(2);
+    }
+  }
+
+  /** The result of {@link #eig}. */
+  public static final class Eig extends Results {
+    private Eig(List<Tensor> tensors) {
+      super(tensors);
+    }
+
+    /** Returns the eigenvalues. */
+    public Tensor eigenvalues() {
+      return tensors.get(0);
+    }
+
+    /** Returns the unit eigenvectors, as columns. The greatest element of each is real. */
+    public Tensor eigenvectors() {
+      return tensors.get(1);
     }
   }
 

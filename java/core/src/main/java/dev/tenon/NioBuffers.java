@@ -18,7 +18,8 @@ final class NioBuffers {
   /** Reads the remaining elements, and leaves the buffer's position alone. */
   static Tensor toTensor(Buffer buffer, DType dtype, long[] shape) {
     Buffer source = Checks.given(buffer, "of", "the buffer").duplicate();
-    try (HostData data = HostData.writing("of", dtype, shape, source.remaining())) {
+    try (HostData data =
+        HostData.writing("of", dtype, shape, HostData.elementsIn(source.remaining(), dtype))) {
       Object chunk = chunkFor(source, source.remaining());
       while (source.hasRemaining()) {
         int count = Math.min(source.remaining(), CHUNK);
@@ -35,16 +36,16 @@ final class NioBuffers {
       throw new IllegalArgumentException(
           "of: " + bytes.remaining() + " bytes are no whole number of " + dtype + " elements");
     }
-    return toTensor(view(bytes, width), dtype, shape);
+    return toTensor(view(bytes, dtype.part().byteSize()), dtype, shape);
   }
 
   /** Writes at the buffer's position, and advances it. */
-  static void fill(Buffer buffer, Tensor tensor, DType dtype) {
+  static void fill(Buffer buffer, Tensor tensor, DType target) {
     if (Checks.given(buffer, "copyTo", "the buffer").isReadOnly()) {
       throw new IllegalArgumentException("copyTo: the buffer is read-only");
     }
-    Operands.live("copyTo", tensor, "the tensor");
-    int left = HostData.fitting(tensor.size(), buffer.remaining());
+    DType dtype = HostData.readAs(Operands.live("copyTo", tensor, "the tensor"), target);
+    int left = HostData.fitting(HostData.numbersIn(tensor, dtype), buffer.remaining());
     try (HostData data = HostData.reading(tensor, dtype)) {
       Object chunk = chunkFor(buffer, left);
       for (; left > 0; left -= CHUNK) {
@@ -56,9 +57,9 @@ final class NioBuffers {
 
   static void fillBytes(ByteBuffer bytes, Tensor tensor) {
     DType dtype = tensor.dtype();
-    Buffer elements = view(Checks.given(bytes, "copyTo", "the buffer"), dtype.byteSize());
+    Buffer elements = view(Checks.given(bytes, "copyTo", "the buffer"), dtype.part().byteSize());
     fill(elements, tensor, dtype);
-    bytes.position(bytes.position() + elements.position() * dtype.byteSize());
+    bytes.position(bytes.position() + elements.position() * dtype.part().byteSize());
   }
 
   /**

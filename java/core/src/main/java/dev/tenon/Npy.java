@@ -16,8 +16,8 @@ import java.nio.file.Path;
  * read is on the CPU, and no longer depends on its file. A tensor on any device can be written, of
  * any dtype but {@link DType#BFLOAT16}, which NumPy lacks. Streams are never closed.
  *
- * <p>A file that is damaged, or that holds pickled, structured or complex data, gives an {@link
- * IOException} that names the file and the cause.
+ * <p>A file that is damaged, or that holds pickled or structured data, gives an {@link IOException}
+ * that names the file and the cause.
  */
 public final class Npy {
   private static final String READ = "Npy.read";

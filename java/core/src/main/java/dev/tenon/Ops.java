@@ -171,6 +171,22 @@ final class Ops {
     }
   }
 
+  enum Norm implements Call.Member {
+    BACKWARD(0),
+    ORTHO(1),
+    FORWARD(2);
+    private final int code;
+
+    Norm(int code) {
+      this.code = code;
+    }
+
+    @Override
+    public int code() {
+      return code;
+    }
+  }
+
   enum ResizeMode implements Call.Member {
     NEAREST(0),
     LINEAR(1),
@@ -320,6 +336,22 @@ final class Ops {
 
   static Tensor isClose(Tensor a, Tensor b, double relative, double absolute) {
     return new Call(19).tensor(a).tensor(b).real(relative).real(absolute).run();
+  }
+
+  static Tensor complex(Tensor re, Tensor im) {
+    return new Call(149).tensor(re).tensor(im).run();
+  }
+
+  static Tensor real(Tensor x) {
+    return new Call(150).tensor(x).run();
+  }
+
+  static Tensor imag(Tensor x) {
+    return new Call(151).tensor(x).run();
+  }
+
+  static Tensor conj(Tensor x) {
+    return new Call(152).tensor(x).run();
   }
 
   static Tensor reshape(Tensor x, long[] sizes) {
@@ -673,6 +705,14 @@ final class Ops {
     return new Call(145).tensor(a).run();
   }
 
+  static List<Tensor> eig(Tensor a) {
+    return new Call(153).tensor(a).runForMany();
+  }
+
+  static Tensor eigvals(Tensor a) {
+    return new Call(154).tensor(a).run();
+  }
+
   static Tensor lstsq(Tensor a, Tensor b, @Nullable Double tolerance) {
     return new Call(86).tensor(a).tensor(b).optionalReal(tolerance).run();
   }
@@ -703,6 +743,62 @@ final class Ops {
 
   static Tensor nuclearNorm(Tensor x) {
     return new Call(93).tensor(x).run();
+  }
+
+  static Tensor fft(Tensor x, Transform options) {
+    return new Call(155).tensor(x).transform(options).run();
+  }
+
+  static Tensor ifft(Tensor x, Transform options) {
+    return new Call(156).tensor(x).transform(options).run();
+  }
+
+  static Tensor fftn(Tensor x, Transform options) {
+    return new Call(157).tensor(x).transform(options).run();
+  }
+
+  static Tensor ifftn(Tensor x, Transform options) {
+    return new Call(158).tensor(x).transform(options).run();
+  }
+
+  static Tensor rfft(Tensor x, Transform options) {
+    return new Call(159).tensor(x).transform(options).run();
+  }
+
+  static Tensor irfft(Tensor x, Transform options) {
+    return new Call(160).tensor(x).transform(options).run();
+  }
+
+  static Tensor rfftn(Tensor x, Transform options) {
+    return new Call(161).tensor(x).transform(options).run();
+  }
+
+  static Tensor irfftn(Tensor x, Transform options) {
+    return new Call(162).tensor(x).transform(options).run();
+  }
+
+  static Tensor hfft(Tensor x, Transform options) {
+    return new Call(163).tensor(x).transform(options).run();
+  }
+
+  static Tensor ihfft(Tensor x, Transform options) {
+    return new Call(164).tensor(x).transform(options).run();
+  }
+
+  static Tensor fftfreq(Device device, DType dtype, long length, double spacing) {
+    return new Call(165).device(device).dtype(dtype).integer(length).real(spacing).run();
+  }
+
+  static Tensor rfftfreq(Device device, DType dtype, long length, double spacing) {
+    return new Call(166).device(device).dtype(dtype).integer(length).real(spacing).run();
+  }
+
+  static Tensor fftshift(Tensor x, Axes axes) {
+    return new Call(167).tensor(x).axes(axes).run();
+  }
+
+  static Tensor ifftshift(Tensor x, Axes axes) {
+    return new Call(168).tensor(x).axes(axes).run();
   }
 
   static Tensor softmax(Tensor x, long axis) {

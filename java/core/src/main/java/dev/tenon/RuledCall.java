@@ -108,7 +108,7 @@ final class RuledCall<T, R> {
 
   /** By more than rounding, since an op may take another way while it is differentiated. */
   private static boolean differ(Tensor first, Tensor second) {
-    if (first.size() == 0 || !first.dtype().isFloating()) {
+    if (first.size() == 0 || !first.dtype().part().isFloating()) {
       return false;
     }
     return Scope.call(

@@ -21,8 +21,8 @@ import java.util.Map;
  * Reads and writes {@code .safetensors} files, which hold named tensors and optional metadata.
  *
  * <p>What {@link Npy} says of devices, streams, atomic writes and errors holds here too, but every
- * dtype can be written. Tenon can't read complex numbers or floats of under 16 bits; the other
- * tensors of such a file can be read by name.
+ * dtype but {@link DType#COMPLEX128} can be written. Tenon can't read floats of under 16 bits; the
+ * other tensors of such a file can be read by name.
  *
  * <p>To read a sharded checkpoint, give the path of its index, such as {@code
  * model.safetensors.index.json}. A text file whose name ends in {@code .json} is read as one.

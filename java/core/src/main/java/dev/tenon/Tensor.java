@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * shapes broadcast, dtypes promote, and a negative axis or position counts from the end. A Java
  * number never widens a tensor of its own kind, so {@code float32 + 1.0} is {@code float32}.
  *
+ * <p>An array or a buffer of floats or doubles holds each complex element as its real and its
+ * imaginary part, in turn. No other conversion drops an imaginary part: it is an error.
+ *
  * <p>Every op returns a new tensor, to be freed by {@link #close}, by a {@link Scope}, or else
  * after garbage collection. {@code equals} is identity; {@link #arrayEqual} and {@link #allClose}
  * compare values.
@@ -120,6 +123,22 @@ public final class Tensor implements AutoCloseable, Serializable {
    */
   public static Tensor of(double[] values, long... shape) {
     return HostData.fromArray(values, DType.FLOAT64, shape);
+  }
+
+  /**
+   * Copies an array into a tensor of any dtype, converted as by {@link #astype}. For a complex
+   * dtype, the array holds the real and the imaginary part of each element in turn.
+   */
+  public static Tensor of(float[] values, DType dtype, long... shape) {
+    return HostData.fromFloats(values, DType.FLOAT32, dtype, shape);
+  }
+
+  /**
+   * Copies an array into a tensor of any dtype, converted as by {@link #astype}. For a complex
+   * dtype, the array holds the real and the imaginary part of each element in turn.
+   */
+  public static Tensor of(double[] values, DType dtype, long... shape) {
+    return HostData.fromFloats(values, DType.FLOAT64, dtype, shape);
   }
 
   /** Copies a buffer's remaining elements into an {@code int16} tensor, and leaves its position. */
@@ -458,41 +477,37 @@ public final class Tensor implements AutoCloseable, Serializable {
 
   /** Returns the elements in row-major order, converted to {@code bool}. */
   public boolean[] toBooleanArray() {
-    return HostData.toArray(
-        this, DType.BOOL, new boolean[HostData.arrayLength(this, "toBooleanArray")]);
+    return HostData.toNewArray(this, DType.BOOL, "toBooleanArray", boolean[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code int8}. */
   public byte[] toByteArray() {
-    return HostData.toArray(this, DType.INT8, new byte[HostData.arrayLength(this, "toByteArray")]);
+    return HostData.toNewArray(this, DType.INT8, "toByteArray", byte[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code int16}. */
   public short[] toShortArray() {
-    return HostData.toArray(
-        this, DType.INT16, new short[HostData.arrayLength(this, "toShortArray")]);
+    return HostData.toNewArray(this, DType.INT16, "toShortArray", short[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code int32}. */
   public int[] toIntArray() {
-    return HostData.toArray(this, DType.INT32, new int[HostData.arrayLength(this, "toIntArray")]);
+    return HostData.toNewArray(this, DType.INT32, "toIntArray", int[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code int64}. */
   public long[] toLongArray() {
-    return HostData.toArray(this, DType.INT64, new long[HostData.arrayLength(this, "toLongArray")]);
+    return HostData.toNewArray(this, DType.INT64, "toLongArray", long[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code float32}. */
   public float[] toFloatArray() {
-    return HostData.toArray(
-        this, DType.FLOAT32, new float[HostData.arrayLength(this, "toFloatArray")]);
+    return HostData.toNewArray(this, DType.FLOAT32, "toFloatArray", float[]::new);
   }
 
   /** Returns the elements in row-major order, converted to {@code float64}. */
   public double[] toDoubleArray() {
-    return HostData.toArray(
-        this, DType.FLOAT64, new double[HostData.arrayLength(this, "toDoubleArray")]);
+    return HostData.toNewArray(this, DType.FLOAT64, "toDoubleArray", double[]::new);
   }
 
   /** Copies the elements, converted to {@code bool}, to the start of an array. */
@@ -573,8 +588,7 @@ public final class Tensor implements AutoCloseable, Serializable {
 
   /** Returns whether the only element is other than zero. */
   public boolean booleanValue() {
-    return Double.longBitsToDouble(
-            alive(DataNatives.item("booleanValue", id("booleanValue", this), DType.FLOAT64.code())))
+    return alive(DataNatives.item("booleanValue", id("booleanValue", this), DType.BOOL.code()))
         != 0;
   }
 
@@ -614,15 +628,37 @@ public final class Tensor implements AutoCloseable, Serializable {
 
   /**
    * Converts the elements. Integers wrap. A float loses its fraction and saturates as an integer,
-   * and NaN becomes 0.
+   * and NaN becomes 0. A complex tensor converts only to {@code bool} or another complex dtype.
    */
   public Tensor astype(DType dtype) {
     return Ops.astype(this, dtype);
   }
 
+  // Complex numbers
+
+  /** Returns {@code real + i * imag}, in the smallest complex dtype that holds both. */
+  public static Tensor complex(Tensor real, Tensor imag) {
+    return Ops.complex(real, imag);
+  }
+
+  /** Returns a view of the real parts. */
+  public Tensor real() {
+    return Ops.real(this);
+  }
+
+  /** Returns a view of the imaginary parts, or zeros for a real tensor. */
+  public Tensor imag() {
+    return Ops.imag(this);
+  }
+
+  /** Returns the complex conjugates. A real tensor is its own. */
+  public Tensor conj() {
+    return Ops.conj(this);
+  }
+
   // Elementwise, on one tensor
 
-  /** Returns the absolute values. */
+  /** Returns the absolute values, which for complex numbers are real. */
   public Tensor abs() {
     return unary(Unary.ABS);
   }
@@ -637,7 +673,7 @@ public final class Tensor implements AutoCloseable, Serializable {
     return unary(Unary.POSITIVE);
   }
 
-  /** Returns -1, 0 or 1 by the sign, and NaN for NaN. */
+  /** Returns -1, 0 or 1 by the sign, and NaN for NaN. A complex {@code z} gives {@code z / |z|}. */
   public Tensor sign() {
     return unary(Unary.SIGN);
   }
@@ -2121,7 +2157,7 @@ public final class Tensor implements AutoCloseable, Serializable {
   @Override
   public String toString() {
     try {
-      return alive(TensorNatives.text(id("toString", this)));
+      return alive(TensorNatives.text(id("toString", this), 8, 75, 1000));
     } catch (RuntimeException | NativeLoadError e) {
       return isClosed() ? "tensor(closed)" : "tensor(unreadable: " + e.getMessage() + ")";
     }

@@ -114,6 +114,8 @@ class BadArgumentsTest {
             Tensor.class,
             Nn.class,
             Linalg.class,
+            Fft.class,
+            Transform.class,
             TensorRandom.class,
             TensorBuilder.class,
             DType.class,

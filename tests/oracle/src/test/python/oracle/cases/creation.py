@@ -9,7 +9,7 @@ import numpy as np
 
 from oracle import dtypes
 from oracle.book import Book, exactly, text, within
-from oracle.dtypes import ALL, FLOATS, INTEGERS, Array
+from oracle.dtypes import ALL, FLOATS, INTEGERS, STORED, Array
 from oracle.inputs import THREADED, Draw
 from oracle.program import DEVICE, DType, Expr, Tensor, java_dtype
 from oracle.tolerances import Tolerance
@@ -24,7 +24,7 @@ def holds(dtype: str, number: float) -> bool:
 
 
 def constants(book: Book, draw: Draw) -> None:
-    for dtype, shape in itertools.product(ALL, [(), (0,), (2, 0, 3), (5,), (3, 67)]):
+    for dtype, shape in itertools.product(STORED, [(), (0,), (2, 0, 3), (5,), (3, 67)]):
         like, java = draw.tensor(dtype, shape), java_dtype(dtype)
         zeros, ones = exactly(np.zeros(shape), dtype), exactly(np.ones(shape), dtype)
         for call in [Tensor.zeros(java, shape), Tensor.empty(java, shape)]:
@@ -116,7 +116,7 @@ def one_hot(labels: Array, classes: int) -> Any:
 
 
 def matrices(book: Book, draw: Draw) -> None:
-    for dtype in ALL:
+    for dtype in STORED:
         java = java_dtype(dtype)
         for size in [0, 1, 5]:
             book.expect(Tensor.eye(java, size), exactly(np.eye(size), dtype))
@@ -150,9 +150,9 @@ def grids(book: Book, draw: Draw) -> None:
 
 
 def dtype_functions(book: Book, draw: Draw) -> None:
-    known = [dtype for dtype in ALL if dtype != "bfloat16"]
+    known = [dtype for dtype in STORED if dtype != "bfloat16"]
     for count in (1, 2, 3):
-        for names in itertools.product(ALL if count < 3 else known, repeat=count):
+        for names in itertools.product(STORED if count < 3 else known, repeat=count):
             call = DType.resultType([java_dtype(name) for name in names])
             book.expect(call, text(dtypes.promote(*names)))
     kinds = ["bool", "signed integer", "unsigned integer", "integral", "real floating", "numeric"]
@@ -162,7 +162,7 @@ def dtype_functions(book: Book, draw: Draw) -> None:
             book.compare(dtype.canCast(java_dtype(target)), np.can_cast, name, target)
         for kind in [*kinds, "complex floating", "prime"]:
             book.compare(dtype.isdtype(kind), np.isdtype, np.dtype(name), kind)
-    for name in FLOATS:
+    for name in FLOATS + dtypes.COMPLEX:
         call = DType.valueOf(name.upper()).finfo()
         eps, tiny, huge = dtypes.float_limits(name)
         limits = {"eps": eps, "smallestNormal": tiny, "max": huge, "min": -huge}

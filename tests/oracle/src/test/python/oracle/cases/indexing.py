@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle import dtypes
 from oracle.book import REFUSALS, Book, exactly
-from oracle.dtypes import ALL, HALVES, INTEGERS, SIGNED, Array, Shape
+from oracle.dtypes import ALL, HALVES, INTEGERS, SIGNED, STORED, Array, Shape
 from oracle.inputs import THREADED, Draw, Input, arrays_of
 from oracle.program import java_index
 
@@ -69,7 +69,7 @@ def add_at(x: Array, index: tuple[Any, ...], values: Array) -> Array:
 
 
 def subscripts(book: Book, draw: Draw) -> None:
-    for dtype, with_tensors, _ in itertools.product(ALL, [False, True, True], range(30)):
+    for dtype, with_tensors, _ in itertools.product(STORED, [False, True, True], range(30)):
         x = draw.tensor(dtype, draw.shape(draw.pick([0, 2, 2])))
         items = subscript(draw, x.array.shape, with_tensors)
         java, index = [java_index(item) for item in items], arrays_of(items)
@@ -119,7 +119,7 @@ def take(x: Array, places: Array, axis: int) -> Array:
 
 
 def gathers(book: Book, draw: Draw) -> None:
-    for dtype, _ in itertools.product(ALL, range(14)):
+    for dtype, _ in itertools.product(STORED, range(14)):
         x = draw.tensor(dtype, draw.shape(), "tied")
         shape, rank = x.array.shape, x.array.ndim
         axis, start, stop = draw.axis(rank), draw.integer(-7, 7), draw.integer(-7, 7)

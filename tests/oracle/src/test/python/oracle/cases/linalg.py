@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 from oracle import dtypes
 from oracle.book import Book, exactly, text, within
-from oracle.dtypes import ALL, Array, Shape
+from oracle.dtypes import ALL, COMPLEX, Array, Shape
 from oracle.inputs import Draw, Input
 from oracle.program import Expr, Json, Linalg, java_axes, java_dtype
 from oracle.tolerances import Reference, Tolerance, of_terms
@@ -19,6 +19,7 @@ from oracle.tolerances import Reference, Tolerance, of_terms
 # Squares of these underflow or overflow.
 EXTREMES = [("float64", 2.0**-1000), ("float64", 2.0**-540), ("float64", 2.0**540)]
 EXTREMES += [("float64", 2.0**1000), ("float32", 2.0**-100), ("float32", 2.0**100)]
+EXTREMES += [("complex128", 2.0**-1000), ("complex128", 2.0**1000)]
 SQUARES: list[Shape] = [(0, 0), (1, 1), (2, 2), (5, 5), (0, 3, 3), (2, 0, 0), (2, 3, 4, 4)]
 OBLONGS: list[Shape] = [(0, 3), (3, 0), (1, 4), (4, 1), (7, 3), (3, 7), (2, 5, 2)]
 LARGE_SQUARES: list[Shape] = [(17, 17), (65, 65), (140, 140), (300, 6, 6)]
@@ -35,23 +36,24 @@ def matrices(draw: Draw, square: bool) -> Iterator[Input]:
     def full_rank(dtype: str, shape: Shape, factor: float = 1) -> Input:
         while True:
             values = draw.plain(dtype, shape)
-            if not values.size or np.all(np.linalg.cond(values.astype(np.float64)) < 1e5):
+            if not values.size or np.all(np.linalg.cond(values.astype(np.complex128)) < 1e5):
                 return draw.given(values * factor if factor != 1 else values, dtype)
 
     shapes = SQUARES if square else SQUARES + OBLONGS
-    for dtype, shape in itertools.product(["float32", "float64"], shapes):
+    for dtype, shape in itertools.product(dtypes.WORKING + COMPLEX, shapes):
         yield full_rank(dtype, shape)
     for dtype in ALL:
         yield full_rank(dtype, (3, 3) if square else draw.pick([(3, 3), (4, 3), (3, 4)]))
     for shape in LARGE_SQUARES if square else LARGE_SQUARES + LARGE_OBLONGS:
         yield full_rank("float64", shape)
+        yield full_rank("complex128", shape)
     for (dtype, factor), size in itertools.product(EXTREMES, [4, 20]):
         yield full_rank(dtype, (size, size if square else size - 1), factor)
 
 
 def deficient(draw: Draw) -> Iterator[Input]:
     """Singular without rounding."""
-    for dtype in ["float32", "float64", "int32"]:
+    for dtype in ["float32", "float64", "int32", "complex128"]:
         yield draw.given(np.zeros((3, 3)), dtype)
         yield draw.given(np.ones((4, 4)), dtype)
         yield draw.given([np.eye(2), [[1, 2], [2, 4]]], dtype)
@@ -61,7 +63,7 @@ def deficient(draw: Draw) -> Iterator[Input]:
 
 
 def wide(x: Input) -> Array:
-    return x.array.astype(np.float64)
+    return x.array.astype(np.result_type(x.array, np.float64))
 
 
 def result_type(*inputs: Input) -> str:
@@ -109,8 +111,10 @@ def determinants(book: Book, draw: Draw) -> None:
         det = np.linalg.det(values)
         book.expect(Linalg.det(a), decomposed(det, dtype, values, spread * det))
         call = Linalg.slogdet(a)
-        magnitude = decomposed(logarithm, dtype, values, spread)
+        magnitude = decomposed(logarithm, dtypes.part(dtype), values, spread)
         signs = exactly(sign, dtype, signed_zeros=False)
+        if dtype in COMPLEX:
+            signs = decomposed(sign, dtype, values, condition(values, 1e-12))
         book.expect_all(call, [(call.sign(), signs), (call.logabsdet(), magnitude)])
     balanced = np.diag([1e200, 1e200, 1e-200, -1e-200])
     book.expect(Linalg.det(draw.given(balanced)), decomposed(-1.0, "float64", balanced, 1))
@@ -150,7 +154,7 @@ class Factors:
 
     def __init__(self, a: Input, values: Array) -> None:
         self.values = values
-        self.dtype = result_type(a)
+        self.dtype, self.wide = result_type(a), wide(a).dtype.name
         # Rounding the factors to their dtype moves a product by about that dtype's epsilon.
         self.rounding = 1 + dtypes.float_limits(self.dtype)[0] / np.finfo(np.float64).eps / 8
         self.checks: list[tuple[Expr, Json]] = []
@@ -158,20 +162,21 @@ class Factors:
     def part(self, factor: Expr, like: Array) -> Expr:
         self.checks.append((factor.shape(), exactly(np.array(like.shape, np.int64))))
         self.checks.append((factor.dtype(), text(self.dtype)))
-        return factor.astype(java_dtype("float64"))
+        return factor.astype(java_dtype(self.wide))
 
     def orthonormal(self, columns: Expr, like: Array) -> None:
         count = like.shape[-1]
         identity = np.broadcast_to(np.eye(count), (*like.shape[:-2], count, count))
-        want = decomposed(identity, "float64", self.values, self.rounding)
-        self.checks.append((columns.matrixTranspose().matmul(columns), want))
+        want = decomposed(identity, self.wide, self.values, self.rounding)
+        self.checks.append((columns.conj().matrixTranspose().matmul(columns), want))
 
     def rebuild(self, product: Expr) -> None:
         scale = largest(self.values) * self.rounding
-        self.checks.append((product, decomposed(self.values, "float64", self.values, scale)))
+        self.checks.append((product, decomposed(self.values, self.wide, self.values, scale)))
 
     def spectrum(self, found: Expr, values: Array) -> None:
-        self.checks.append((found, decomposed(values, self.dtype, self.values, largest(values))))
+        real = dtypes.part(self.dtype)
+        self.checks.append((found, decomposed(values, real, self.values, largest(values))))
 
 
 def qr(book: Book, a: Input) -> None:
@@ -203,7 +208,7 @@ def svd(book: Book, a: Input) -> None:
         scaled = left.slice(-1, 0, count).multiply(call.s().expandDims([-2]))
         factors.rebuild(scaled.matmul(right.slice(-2, 0, count)))
         book.expect_all(call, factors.checks)
-    book.expect(Linalg.svdvals(a), decomposed(s, result_type(a), wide(a), largest(s)))
+    book.expect(Linalg.svdvals(a), decomposed(s, dtypes.part(result_type(a)), wide(a), largest(s)))
 
 
 def svds(book: Book, draw: Draw) -> None:
@@ -212,16 +217,19 @@ def svds(book: Book, draw: Draw) -> None:
 
 
 def eigh(book: Book, a: Input) -> None:
-    whole = np.tril(wide(a)) + np.tril(wide(a), -1).mT
+    below = np.tril(wide(a), -1)
+    whole = below + below.conj().mT + np.tril(np.triu(wide(a).real))
     values, vectors = np.linalg.eigh(wide(a))
     call, factors = Linalg.eigh(a), Factors(a, whole)
     columns = factors.part(call.eigenvectors(), vectors)
     factors.orthonormal(columns, vectors)
     factors.spectrum(call.eigenvalues(), values)
     scaled = columns.multiply(call.eigenvalues().expandDims([-2]))
-    factors.rebuild(scaled.matmul(columns.matrixTranspose()))
+    factors.rebuild(scaled.matmul(columns.conj().matrixTranspose()))
     book.expect_all(call, factors.checks)
-    book.expect(Linalg.eigvalsh(a), decomposed(values, result_type(a), whole, largest(values)))
+    book.expect(
+        Linalg.eigvalsh(a), decomposed(values, dtypes.part(result_type(a)), whole, largest(values))
+    )
 
 
 def eighs(book: Book, draw: Draw) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from oracle.book import Book
-from oracle.dtypes import ALL, INTEGERS, Shape
+from oracle.dtypes import ALL, INTEGERS, STORED, Shape
 from oracle.inputs import THREADED, Draw, Input, Number
 from oracle.program import Padding, Tensor
 
 
 def tensors(draw: Draw, least_rank: int = 0) -> Iterator[Input]:
-    for dtype, _ in itertools.product(ALL, range(10)):
+    for dtype, _ in itertools.product(STORED, range(10)):
         yield draw.tensor(dtype, draw.shape(least_rank), "wild")
 
 
@@ -61,7 +61,7 @@ def views(book: Book, draw: Draw) -> None:
 
 
 def broadcasting(book: Book, draw: Draw) -> None:
-    for dtype, _ in itertools.product(ALL, range(8)):
+    for dtype, _ in itertools.product(STORED, range(8)):
         shape = draw.shape()
         shapes = [draw.broadcastable(shape) for _ in range(draw.integer(0, 3))]
         shapes += [draw.shape()] if draw.chance(0.2) else []
@@ -86,7 +86,7 @@ def splits(book: Book, draw: Draw) -> None:
 
 
 def joins(book: Book, draw: Draw) -> None:
-    for dtype, _ in itertools.product(ALL, range(14)):
+    for dtype, _ in itertools.product(STORED, range(14)):
         shape = draw.shape()
         names = [dtype if draw.chance(0.7) else draw.pick(ALL) for _ in range(draw.integer(1, 4))]
         axis = draw.axis(len(shape) + 1)
@@ -151,7 +151,7 @@ def pads(book: Book, draw: Draw) -> None:
 
 
 def everyday_moves(book: Book, draw: Draw) -> None:
-    for dtype, _ in itertools.product(ALL, range(5)):
+    for dtype, _ in itertools.product(STORED, range(5)):
         x = draw.tensor(dtype, draw.shape(), "wild")
         book.compare(x.transpose(), np.transpose, x)
         size, axis = draw.integer(1, 4), draw.axis(x.array.ndim)

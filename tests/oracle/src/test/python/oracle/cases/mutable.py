@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle import dtypes
 from oracle.book import Book, exactly
-from oracle.dtypes import ALL, Array, Shape
+from oracle.dtypes import ALL, STORED, Array, Shape
 from oracle.inputs import Draw, Input, arrays_of
 from oracle.program import Expr, Json, java_index, primitive
 
@@ -135,7 +135,9 @@ class Life:
 
 def lives(book: Book, draw: Draw) -> None:
     shapes: list[Shape] = [(), (0,), (5,), (30,), (0, 40), (4, 5), (3, 20), (2, 3, 4), (2, 0, 17)]
-    for dtype, shape in [(dtype, shape) for dtype in [*ALL, *dtypes.WORKING] for shape in shapes]:
+    for dtype, shape in [
+        (dtype, shape) for dtype in [*STORED, *dtypes.WORKING] for shape in shapes
+    ]:
         life = Life(draw, dtype, shape)
         events = [life.get, life.truncate, life.element, life.close, life.fail]
         events += [life.update, life.snapshot] * 2 + [life.append] * 4

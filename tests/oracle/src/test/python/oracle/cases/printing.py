@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from oracle.book import Book, text
-from oracle.dtypes import ALL, FLOATS, Shape
+from oracle.dtypes import ALL, FLOATS, STORED, Shape, part
 from oracle.inputs import Draw, Input
 
 PREFIX = "tensor("
@@ -49,12 +49,12 @@ def printed(book: Book, x: Input) -> None:
 
 
 def layouts(book: Book, draw: Draw) -> None:
-    for dtype, shape in itertools.product(ALL, SHAPES):
+    for dtype, shape in itertools.product(STORED, SHAPES):
         if dtype == "bfloat16":
             # Halves need the same digits in either half type.
             printed(book, draw.given(draw.plain("int8", shape) / 2, dtype))
             continue
-        for values in ["plain", "holed", "wild"][: 3 if dtype in FLOATS else 2]:
+        for values in ["plain", "holed", "wild"][: 3 if part(dtype) in FLOATS else 2]:
             printed(book, draw.tensor(dtype, shape, values))
     for dtype, row in itertools.product(["float16", "float32", "float64"], FLOAT_ROWS):
         printed(book, draw.given(row, dtype))

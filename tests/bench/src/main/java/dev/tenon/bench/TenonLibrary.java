@@ -134,6 +134,8 @@ final class TenonLibrary implements Library {
       return ((Linalg.Qr) result).q();
     } else if (result instanceof Linalg.Svd) {
       return ((Linalg.Svd) result).u();
+    } else if (result instanceof Linalg.Eig) {
+      return ((Linalg.Eig) result).eigenvalues();
     } else if (result instanceof Linalg.Eigh) {
       return ((Linalg.Eigh) result).eigenvalues();
     }

@@ -6,6 +6,7 @@ import dev.tenon.Attention;
 import dev.tenon.Conv;
 import dev.tenon.DType;
 import dev.tenon.Device;
+import dev.tenon.Fft;
 import dev.tenon.Index;
 import dev.tenon.Linalg;
 import dev.tenon.MutableTensor;
@@ -117,6 +118,10 @@ final class TenonOps {
         return () -> Tensor.arange(dtype, 0, shape[0] * shape[1], 1);
       case "linspace":
         return () -> Tensor.linspace(dtype, 0, 100, shape[0] * shape[1], true);
+      case "fftfreq":
+        return () -> Fft.fftfreq(shape[0] * shape[1]);
+      case "rfftfreq":
+        return () -> Fft.rfftfreq(shape[0] * shape[1]);
       case "eye":
         return () -> Tensor.eye(dtype, shape[0]);
       case "meshgrid":
@@ -209,7 +214,7 @@ final class TenonOps {
   /** Finds the method that takes these tensors and numbers, with integers where it has a choice. */
   private static Supplier<Object> method(String name, Tensor[] tensors, double[] numbers) {
     Method[] candidates =
-        Stream.of(Tensor.class, Nn.class, Linalg.class)
+        Stream.of(Tensor.class, Nn.class, Linalg.class, Fft.class)
             .flatMap(type -> Arrays.stream(type.getMethods()))
             .filter(method -> method.getName().equals(name))
             .sorted(Comparator.comparing(method -> method.toString().contains("double")))

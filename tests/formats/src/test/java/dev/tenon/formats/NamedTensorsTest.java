@@ -64,12 +64,16 @@ class NamedTensorsTest {
   }
 
   @Test
-  void safetensorsHoldsEveryDtypeAligned() throws IOException {
+  void safetensorsHoldsEachOfItsDtypesAligned() throws IOException {
     Map<String, Tensor> tensors = new LinkedHashMap<>();
     for (DType dtype : DType.values()) {
       tensors.put(dtype.name(), noise(dtype, 3));
     }
     Path file = folder.resolve("x");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Safetensors.write(file, tensors))
+        .withMessageContaining("no dtype for complex128, which \"COMPLEX128\" holds");
+    tensors.remove("COMPLEX128");
     Safetensors.write(file, tensors);
     assertThat(exactly(Safetensors.read(file))).isEqualTo(exactly(tensors));
 
@@ -77,7 +81,7 @@ class NamedTensorsTest {
     int length = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt();
     JsonObject header =
         JsonParser.parseString(new String(bytes, 8, length, UTF_8)).getAsJsonObject();
-    for (DType dtype : DType.values()) {
+    for (DType dtype : tensors.values().stream().map(Tensor::dtype).toList()) {
       int start =
           header.getAsJsonObject(dtype.name()).getAsJsonArray("data_offsets").get(0).getAsInt();
       assertThat((8 + length + start) % dtype.byteSize()).as(dtype.name()).isZero();

@@ -60,6 +60,13 @@ class PythonTest {
     return TENSORS.keySet().stream().filter(name -> name.matches("\\w+-\\d")).toList();
   }
 
+  /** safetensors has no complex128. */
+  static Map<String, Tensor> narrow() {
+    Map<String, Tensor> tensors = new LinkedHashMap<>(TENSORS);
+    tensors.values().removeIf(tensor -> tensor.dtype() == DType.COMPLEX128);
+    return tensors;
+  }
+
   static InputStream stream(Path file) throws IOException {
     return new ByteArrayInputStream(Files.readAllBytes(file));
   }
@@ -67,7 +74,7 @@ class PythonTest {
   @ParameterizedTest
   @ValueSource(strings = {"plain", "fortran", "big", "both"})
   void readsNpyOfEachVersionOrderAndByteOrder(String variant) throws IOException {
-    assertThat(npyNames()).hasSize(12 * 7);
+    assertThat(npyNames()).hasSize(14 * 7);
     for (String name : npyNames()) {
       Path file = folder.resolve(name + "." + variant + ".npy");
       assertThat(List.of(exactly(Npy.read(file)), exactly(Npy.read(stream(file)))))
@@ -88,8 +95,8 @@ class PythonTest {
   @Test
   void readsSafetensors() throws IOException {
     Path file = folder.resolve("all.safetensors");
-    assertThat(exactly(Safetensors.read(file))).hasSameElementsAs(exactly(TENSORS));
-    assertThat(exactly(Safetensors.read(stream(file)))).hasSameElementsAs(exactly(TENSORS));
+    assertThat(exactly(Safetensors.read(file))).hasSameElementsAs(exactly(narrow()));
+    assertThat(exactly(Safetensors.read(stream(file)))).hasSameElementsAs(exactly(narrow()));
     assertThat(Safetensors.readMetadata(file)).isEqualTo(metadata);
   }
 
@@ -123,7 +130,7 @@ class PythonTest {
     }
     Npz.write(ours.resolve("stored.npz"), TENSORS);
     Npz.writeCompressed(ours.resolve("deflated.npz"), TENSORS);
-    Safetensors.write(ours.resolve("all.safetensors"), TENSORS, metadata);
+    Safetensors.write(ours.resolve("all.safetensors"), narrow(), metadata);
     Tensor half = Tensor.of(new float[] {1, -2}).astype(DType.BFLOAT16);
     Safetensors.write(ours.resolve("bfloat16.safetensors"), Map.of("half", half));
     assertThat(peer("check", folder)).isEmpty();

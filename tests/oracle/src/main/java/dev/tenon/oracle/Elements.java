@@ -49,6 +49,16 @@ final class Elements {
     return shape.length == 0 ? tensor.reshape() : tensor;
   }
 
+  /** Complex elements as real ones, with a last axis for their parts. Others stay as they are. */
+  Elements parts() {
+    if (!dtype.isComplex()) {
+      return this;
+    }
+    long[] longer = Arrays.copyOf(shape, shape.length + 1);
+    longer[shape.length] = 2;
+    return new Elements(dtype == DType.COMPLEX64 ? DType.FLOAT32 : DType.FLOAT64, longer, bytes());
+  }
+
   ByteBuffer bytes() {
     return bytes.duplicate().order(LITTLE_ENDIAN);
   }
@@ -57,7 +67,7 @@ final class Elements {
   ByteBuffer swappedBytes() {
     ByteBuffer swapped = ByteBuffer.allocate(bytes.capacity()).order(BIG_ENDIAN);
     for (int i = 0; i < swapped.capacity(); i++) {
-      swapped.put(i, bytes.get(i ^ (dtype.byteSize() - 1)));
+      swapped.put(i, bytes.get(i ^ (parts().dtype.byteSize() - 1)));
     }
     return swapped;
   }

@@ -59,15 +59,20 @@ final class Judge {
     if (found.bytes().equals(wanted.bytes())) {
       return;
     }
+    compareParts(wanted.parts(), found.parts(), ulps, slack, signedZeros);
+  }
+
+  private static void compareParts(
+      Elements wanted, Elements found, int ulps, @Nullable Elements slack, boolean signedZeros) {
     DType.FloatInfo limits = wanted.dtype.isFloating() ? wanted.dtype.finfo() : null;
     int count = wanted.count();
-    boolean oneSlack = slack != null && slack.count() == 1;
+    int sharingSlack = slack == null ? 1 : count / slack.count();
     int wrong = 0;
     int worst = -1;
     double worstExcess = 0;
     for (int i = 0; i < count; i++) {
       if (wanted.bits(i) != found.bits(i)) {
-        double allowed = slack == null ? 0 : slack.value(oneSlack ? 0 : i);
+        double allowed = slack == null ? 0 : slack.value(i / sharingSlack);
         allowed += limits == null ? 0 : ulps * ulp(wanted.value(i), limits);
         double excess = excess(wanted.value(i), found.value(i), allowed, signedZeros);
         if (excess > 1) {

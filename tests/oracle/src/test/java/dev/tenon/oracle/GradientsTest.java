@@ -3,6 +3,7 @@ package dev.tenon.oracle;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.Fft;
 import dev.tenon.Linalg;
 import dev.tenon.Nn;
 import dev.tenon.Tensor;
@@ -26,8 +27,9 @@ class GradientsTest {
 
   @Test
   void everyRuleAgreesWithFiniteDifferences() throws IOException {
-    // A difference can't see a cast to fewer bits, or a gradient that is stopped.
-    assertCovered("differences", Set.of("astype", "stopGradient"));
+    // A difference can't see a gradient that is stopped. It checks the
+    // second order too, which for an eigenvalue needs the gradient of an eigenvector.
+    assertCovered("differences", Set.of("stopGradient", "eig", "eigvals"));
   }
 
   @Test
@@ -42,7 +44,7 @@ class GradientsTest {
             .map(method -> method.replaceFirst(".*\\.(\\w+)\\(.*", "$1"))
             .collect(toSet());
     Set<String> wanted =
-        Stream.of(Tensor.class, Nn.class, Linalg.class)
+        Stream.of(Tensor.class, Nn.class, Linalg.class, Fft.class)
             .flatMap(type -> Stream.of(type.getDeclaredMethods()))
             .filter(GradientsTest::isOfTensors)
             .map(Method::getName)

@@ -2,6 +2,7 @@ package dev.tenon.oracle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.Fft;
 import dev.tenon.Linalg;
 import dev.tenon.Nn;
 import dev.tenon.Tensor;
@@ -43,7 +44,7 @@ class NumPyTest {
   void everyPublicOpHasACaseThatAgrees() {
     Set<String> covered = new HashSet<>(onTwoThreads.covered());
     Stream<String> ops =
-        Stream.of(Tensor.class, Nn.class, Linalg.class, TensorRandom.class)
+        Stream.of(Tensor.class, Nn.class, Linalg.class, Fft.class, TensorRandom.class)
             .flatMap(type -> Stream.of(type.getDeclaredMethods()))
             .filter(method -> Modifier.isPublic(method.getModifiers()))
             .filter(method -> !NO_OPS.contains(method.getName()))

@@ -52,7 +52,7 @@ public final class TensorNatives extends Natives {
   public static native int device(long x);
 
   /** Returns the text of {@code toString}. */
-  public static native String text(long x);
+  public static native String text(long x, int precision, int width, int threshold);
 
   /** Returns the dtype that holds all of these. */
   public static native int promote(long[] dtypes);

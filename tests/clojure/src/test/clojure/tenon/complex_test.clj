@@ -1,0 +1,73 @@
+(ns tenon.complex-test
+  (:require [clojure.test :refer [deftest is]]
+            [tenon.checks :refer [about gives refuses]]
+            [tenon.core :as t]
+            [tenon.fft :as fft]
+            [tenon.linalg :as linalg]))
+
+(def i {:re 0.0 :im 1.0})
+
+(deftest a-complex-number-is-a-map
+  (let [z (t/tensor [{:re 3 :im -4} 1.5] {:dtype :complex64})]
+    (gives
+     z [{:re 3.0 :im -4.0} {:re 1.5 :im 0.0}]
+     (t/dtype i) :complex128
+     (t/dtype (t/* z i)) :complex64
+     (t/* z i) [{:re 4.0 :im 3.0} {:re 0.0 :im 1.5}]
+     (t/complex [1.0 2.0] 1) [{:re 1.0 :im 1.0} {:re 2.0 :im 1.0}]
+     (t/real z) [3.0 1.5]
+     (t/imag z) [-4.0 0.0]
+     (t/conj i) {:re 0.0 :im -1.0}
+     (t/abs z) [5.0 1.5]
+     (t/item z 0) {:re 3.0 :im -4.0}
+     (t/item (t/tensor [i])) i
+     (t/item (t/mutable z) 1) {:re 1.5 :im 0.0}
+     (vec (t/->array z)) [3.0 -4.0 1.5 0.0])
+    (refuses
+     (t/max z) #"not defined for complex64; take real"
+     (t/tensor [i] {:dtype :float32}) #"float32 can't hold complex128")))
+
+(deftest a-literal-reads-back
+  (let [z (t/tensor [[{:re 0.1 :im ##-Inf}]] {:dtype :complex64})
+        text "#tenon/tensor {:dtype :complex64, :shape [1 1], :data [[{:re 0.1, :im ##-Inf}]]}"]
+    (is (= text (pr-str z)))
+    (is (t/array-equal? z (read-string text)))))
+
+(deftest the-gradient-of-a-complex-parameter-is-pytorchs
+  (about ((t/grad #(t/sum (t/square (t/abs %)))) (t/tensor [{:re 3 :im -4}])) [{:re 6 :im -8}])
+  (refuses
+   ((t/grad t/sum) (t/tensor [i])) #"gave complex128\[\]; take its real"
+   ((t/grad #(t/sum (t/abs (:q (linalg/qr %))))) (t/tensor [[i]])) #"qr of a complex matrix has no"
+   ((t/grad #(t/sum (t/abs (:eigenvectors (linalg/eig %))))) (t/tensor [[1.0]])) #"eig has no"))
+
+(deftest transforms
+  (let [signal [0.0 1.0 0.0 0.0]
+        minus-i (t/conj i)
+        spectrum [1 minus-i -1 i]
+        half [1 minus-i -1]]
+    (about
+     (fft/fft signal) spectrum
+     (fft/fft [[0.0] [1.0]] {:axis 0 :size 4 :norm :ortho}) (t/reshape (t// spectrum 2) [4 1])
+     (fft/ifft spectrum) signal
+     (fft/rfft signal) half
+     (fft/irfft half) signal
+     (fft/hfft half) [0 0 0 4]
+     (fft/ihfft [0 0 0 4]) half
+     (fft/fftn [[1 2] [3 4]]) [[10 -2] [-4 0]]
+     (fft/ifftn [[10 -2] [-4 0]] {:axes [0] :shape [2] :norm :forward}) [[6 -2] [14 -2]]
+     (fft/rfftn [[1 2] [3 4]]) [[10 -2] [-4 0]]
+     (fft/irfftn [[10 -2] [-4 0]]) [[1 2] [3 4]]
+     (fft/fftfreq 4) [0 0.25 -0.5 -0.25]
+     (fft/rfftfreq 4 {:spacing 1/8}) [0 2 4]
+     (fft/fftshift [0 1 -1]) [-1 0 1]
+     (fft/ifftshift [[-1 0 1]] {:axes 1}) [[0 1 -1]])
+    (refuses
+     (fft/fft signal {:norm :none}) #"one of :backward :forward :ortho"
+     (fft/rfft spectrum) #"needs a real signal")))
+
+(deftest eigenvalues-are-complex
+  (let [turn [[0.0 -1.0] [1.0 0.0]]
+        {:keys [eigenvalues eigenvectors]} (linalg/eig turn)]
+    (about
+     (linalg/eigvals turn) [i (t/conj i)]
+     (t/matmul turn eigenvectors) (t/* eigenvectors eigenvalues))))
