@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use crate::memory::{Budget, Usage};
 use crate::{DType, Kernel, Layout, Result, checked_len, invalid};
@@ -32,6 +33,11 @@ pub trait Storage: Any + Send + Sync {
 
     /// Tells such a device the bounds of what has just been uploaded.
     fn note_extent(&mut self, _dtype: DType, _extent: Extent) {}
+
+    /// A word that starts as 0, for whoever traces a function to note its storage in.
+    fn mark(&self) -> Option<&AtomicU64> {
+        None
+    }
 
     /// Becomes longer and keeps its bytes, if that takes no copy. Else it returns false.
     fn grow(&mut self, _bytes: usize) -> Result<bool> {
@@ -121,6 +127,12 @@ impl Array {
         Self { dtype, ..self.clone() }
     }
 
+    /// As [`Self::view`], under any dtype.
+    pub fn reinterpret(&self, layout: Layout, dtype: DType) -> Self {
+        assert!(layout.reach() * dtype.size() <= self.storage.size());
+        Self { storage: self.storage.clone(), layout, dtype }
+    }
+
     /// Complex elements as real ones, with a new last axis for their two parts.
     pub fn pairs(&self) -> Self {
         assert!(self.dtype.is_complex());
@@ -204,6 +216,12 @@ pub trait Backend: Send + Sync {
 
     /// Whether [`run`](Self::run) takes this call. If not, it goes through [`Self::host`].
     fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool;
+
+    /// Whether a [`Kernel::Chain`] may hold this kernel, which it supports, or end in it. The dtypes
+    /// are those of its inputs and then of its output.
+    fn chains(&self, _kernel: &Kernel, _dtypes: &[DType], _rank: usize) -> bool {
+        false
+    }
 
     /// The arguments are checked, are on this device, and keep to what [`Kernel`] documents.
     /// Inputs may have any strides. At least one output has elements.

@@ -3,7 +3,11 @@
 //! "Working float" means `float32` or `float64`: half types are widened before such a kernel.
 //! Complex elements go only to `Copy`, `Where`, `Gather` and `Scatter`, and where a kernel says so.
 
+use std::sync::Arc;
+
+use crate::chain::Chain;
 pub use crate::elementwise::{BinaryOp, Rule, UnaryOp};
+pub use crate::reduction::ReduceOp;
 use crate::{DType, Scalar};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +32,8 @@ pub enum Kernel {
     Binary(BinaryOp),
     /// A `bool` condition, then the values for true and for false; all of the output's shape.
     Where,
+    /// Only of kernels that [`crate::Backend::chains`].
+    Chain(Arc<Chain>),
     /// One input, whose last `axes` axes (which hold at least one element) are reduced.
     Reduce { op: ReduceOp, axes: usize },
     /// One input of the output's shape and dtype, which is an accumulator type: the inclusive
@@ -143,32 +149,6 @@ pub struct AdamW {
 pub struct Fft {
     pub is_inverse: bool,
     pub scale: f64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReduceOp {
-    /// Pairwise or better, into [`DType::accumulator`]. Starts from +0.
-    Sum,
-    Prod,
-    /// Into [`DType::widened`]. NaN wins.
-    Max,
-    Min,
-    /// As those, for floats, but NaN loses. If a backend lacks them, they are composed there.
-    NanMax,
-    NanMin,
-    /// Over one axis, into `int64`: the first extreme, or the first NaN.
-    ArgMax,
-    ArgMin,
-}
-
-impl ReduceOp {
-    pub fn gives(self, input: DType) -> DType {
-        match self {
-            Self::Sum | Self::Prod => input.accumulator(),
-            Self::Max | Self::Min | Self::NanMax | Self::NanMin => input.widened(),
-            Self::ArgMax | Self::ArgMin => DType::I64,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,7 +15,7 @@ const MAX_ELEMENTS: usize = 1 << 59;
 /// Element `i` is at `offset + sum(i[axis] * strides[axis])`, counted in elements.
 ///
 /// A layout is made compact and then changed only by the methods here, none of which reaches an
-/// offset beyond the original's. That is why a view never points outside its storage.
+/// offset below 0. An array checks the other end, so a view never points outside its storage.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     shape: Shape,
@@ -202,6 +202,11 @@ impl Layout {
             strides: self.strides[..outer].iter().map(|stride| stride / 2).collect(),
             offset: self.offset / 2,
         })
+    }
+
+    /// So many elements further into the storage, which must then be checked to reach that far.
+    pub fn shifted(&self, distance: usize) -> Self {
+        Self { offset: self.offset + distance, ..self.clone() }
     }
 
     /// Shrinks each axis that only repeats one element to size 1.

@@ -6,6 +6,7 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod backend;
+pub mod chain;
 mod dtype;
 mod element;
 mod elementwise;
@@ -14,6 +15,7 @@ pub mod heap;
 pub mod kernel;
 mod layout;
 pub mod memory;
+mod reduction;
 mod scalar;
 
 pub use backend::{Array, Backend, Extent, Output, Storage};

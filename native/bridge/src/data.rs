@@ -2,13 +2,14 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use jni::objects::JPrimitiveArray;
-use jni::sys::jboolean;
+use jni::sys::{jboolean, jobject};
 use tenon_tensor::ops::subscript;
 use tenon_tensor::{DType, Layout, Tensor, ensure, to_shape};
 
-use crate::convert::Object;
+use crate::convert::{IntoJava, JavaType, Object};
 use crate::failure::{Failure, Result};
 use crate::handles::{operand, with_draft};
+use crate::java::with_java;
 use crate::ops::{in_op, to_dtype};
 use crate::{devices, natives};
 
@@ -19,6 +20,8 @@ natives! {
     "element" = element(op: String, x: Tensor, dtype: i32, index: Vec<i64>) -> i64;
     "item" = item(op: String, x: Tensor, dtype: i32) -> i64;
     "overwrite" = overwrite(target: i64, start: i64, values: i64) -> ();
+    "toWrite" = to_write(x: i64, offset: i64, bytes: i32) -> Window;
+    "toRead" = to_read(x: Tensor, offset: i64, bytes: i32) -> Window;
     "copyIn" = copy_in(x: i64, offset: i64, array: Object, descriptor: i32, start: i32, count: i32) -> ();
     "copyOut" = copy_out(x: Tensor, offset: i64, array: Object, descriptor: i32, start: i32, count: i32) -> ();
 }
@@ -49,10 +52,12 @@ fn draft(op: &str, dtype: DType, shape: &[i64], count: Option<i64>) -> Result<Te
 
 fn stage(x: Tensor, dtype: i32) -> Result<Tensor> {
     let dtype = to_dtype(dtype)?;
-    Ok(x.cast(dtype).map_err(|error| in_op(error, "copyTo", [x.describe()]))?.to_host()?)
+    let staged = x.cast(dtype).and_then(|x| x.to_host());
+    Ok(staged.map_err(|error| in_op(error, "copyTo", [x.describe()]))?)
 }
 
 pub fn bits(x: &Tensor, dtype: DType) -> tenon_tensor::Result<i64> {
+    x.ensure_readable()?;
     if dtype.is_float() { Ok(x.item::<f64>()?.to_bits() as i64) } else { x.cast(dtype)?.item() }
 }
 
@@ -86,6 +91,36 @@ fn overwrite(target: i64, start: i64, values: i64) -> Result<()> {
         bytes[start as usize * dtype.size()..][..source.len()].copy_from_slice(source);
         Ok(())
     })
+}
+
+/// Some bytes of a tensor, which Java gets as a direct `ByteBuffer`. `HostData` keeps the tensor's
+/// handle open for as long as it uses that.
+pub struct Window(*mut u8, usize);
+
+impl JavaType for Window {
+    type Raw = jobject;
+    const SIGNATURE: &'static str = "Ljava/nio/ByteBuffer;";
+}
+
+impl IntoJava for Window {
+    const ON_FAILURE: jobject = std::ptr::null_mut();
+
+    fn into_java(self) -> Result<jobject> {
+        // SAFETY: the bytes are within the tensor's storage, which outlives the buffer's use.
+        with_java(|env, _| Ok(unsafe { env.new_direct_byte_buffer(self.0, self.1) }?.into_raw()))
+    }
+}
+
+fn to_write(x: i64, offset: i64, bytes: i32) -> Result<Window> {
+    with_draft(x, |_, all| {
+        let part = &mut all[offset as usize..][..bytes as usize];
+        Ok(Window(part.as_mut_ptr(), part.len()))
+    })
+}
+
+fn to_read(x: Tensor, offset: i64, bytes: i32) -> Result<Window> {
+    let part = &x.host_bytes()?[offset as usize..][..bytes as usize];
+    Ok(Window(part.as_ptr().cast_mut(), part.len()))
 }
 
 /// Evaluates `$body` with `$T` naming the element type whose JVM descriptor is `$letter`.

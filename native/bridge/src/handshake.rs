@@ -37,6 +37,7 @@ fn methods_of(class: &str) -> Option<Vec<binding::Method>> {
         "ExplainNatives" => explain::methods(),
         "ResolveNatives" => resolve::methods(),
         "GpuNatives" => gpu::methods(),
+        "FusedNatives" => crate::fusion::methods(),
         "GradNatives" => crate::gradients::methods(),
         "MutableNatives" => crate::mutables::methods(),
         "TokenizerNatives" => crate::tokenizers::methods(),

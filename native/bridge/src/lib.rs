@@ -18,6 +18,7 @@ mod explain;
 mod failure;
 mod faults;
 mod files;
+mod fusion;
 #[cfg(test)]
 mod generate;
 mod gpu;

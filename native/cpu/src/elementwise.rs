@@ -27,6 +27,18 @@ pub fn map<const N: usize>(inputs: [&Array; N], out: &mut Output, each: Loop) ->
     map_strided(inputs, (target, dtype), each, work)
 }
 
+/// The array itself, or a copy if reading it in row-major order would waste the cache.
+pub fn readable(x: &Array) -> Result<Cow<'_, Array>> {
+    let strides = x.layout().strides();
+    let rereads_gaps = x.len() >= 1 << 12
+        && strides.contains(&0)
+        && strides.last().is_some_and(|step| step.abs() > 1);
+    if rereads_gaps || copy::reads_across_rows(x) {
+        return arrays::without_gaps(x).map(Cow::Owned);
+    }
+    Ok(Cow::Borrowed(x))
+}
+
 #[inline(never)]
 fn map_strided<const N: usize>(
     inputs: [&Array; N],
@@ -36,14 +48,8 @@ fn map_strided<const N: usize>(
 ) -> Result<()> {
     let width = dtype.size();
     let mut operands = inputs.map(Cow::Borrowed);
-    for operand in &mut operands {
-        let strides = operand.layout().strides();
-        let rereads_gaps = operand.len() >= 1 << 12
-            && strides.contains(&0)
-            && strides.last().is_some_and(|step| step.abs() > 1);
-        if rereads_gaps || copy::reads_across_rows(operand) {
-            *operand = Cow::Owned(arrays::without_gaps(operand)?);
-        }
+    for (operand, x) in operands.iter_mut().zip(inputs) {
+        *operand = readable(x)?;
     }
     let as_read = |x: &Array| if each.widens { x.dtype().widened() } else { x.dtype() };
     let narrow = (each.widens && dtype.is_half()).then(|| loops::cast(dtype.widened(), dtype).body);

@@ -10,6 +10,8 @@ mod arrays;
 mod attention;
 mod backward;
 mod buffers;
+mod caches;
+mod chain;
 mod conv;
 mod copy;
 mod cursor;
@@ -44,8 +46,9 @@ use std::sync::{Arc, LazyLock};
 
 pub use simd::Level;
 pub use storage::reserve_for_library;
+use tenon_backend::kernel::Backward;
 use tenon_backend::memory::{Budget, Usage};
-use tenon_backend::{Array, Backend, Kernel, Output, Result, Storage};
+use tenon_backend::{Array, Backend, DType, Kernel, Output, Result, Storage};
 
 pub struct Cpu {
     budget: Budget,
@@ -112,6 +115,12 @@ impl Backend for Cpu {
         !matches!(*kernel, Kernel::Backward(kind) if !backward::supports(kind, inputs))
     }
 
+    fn chains(&self, kernel: &Kernel, _dtypes: &[DType], _rank: usize) -> bool {
+        use Kernel::{Binary, Cast, Reduce, Unary, Where};
+        matches!(kernel, Unary(_) | Binary(_) | Where | Cast | Reduce { .. })
+            || matches!(kernel, Kernel::Backward(Backward::Unary(_)))
+    }
+
     fn run(
         &'static self,
         kernel: &Kernel,
@@ -136,6 +145,10 @@ impl Backend for Cpu {
             Kernel::Where => {
                 elementwise::map([inputs[0], inputs[1], inputs[2]], out, loops::select(out.dtype))
             }
+            Kernel::Chain(ref chain) => match &chain.reduction {
+                Some(reduction) => reduce::reduce_chain(chain, reduction, inputs, out),
+                None => chain::run(chain, inputs, outputs),
+            },
             Kernel::Reduce { op, axes } => reduce::reduce(op, axes, inputs[0], out),
             Kernel::Scan { product, axis } => scan::scan(product, axis, inputs[0], out),
             Kernel::Matmul => matmul::matmul(inputs, out),

@@ -1,6 +1,7 @@
 //! Counted host memory, and typed views of it for the kernels.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use bytemuck::Pod;
 use tenon_backend::memory::{self, Reservation};
@@ -15,13 +16,14 @@ const BOOKKEEPING: usize = 160;
 
 pub struct HostStorage {
     block: Block,
+    mark: AtomicU64,
     _counted: Reservation,
 }
 
 impl HostStorage {
     pub fn new(bytes: usize) -> Result<Self> {
         let counted = count(bytes)?;
-        Ok(Self { block: scratch(bytes)?, _counted: counted })
+        Ok(Self { block: scratch(bytes)?, mark: 0.into(), _counted: counted })
     }
 
     #[inline]
@@ -29,7 +31,11 @@ impl HostStorage {
         if bytes > buffers::TINY {
             return Self::new(bytes).map(Arc::new);
         }
-        Ok(Arc::new(Self { _counted: reserve(bytes, 0)?, block: Block::tiny(bytes) }))
+        Ok(Arc::new(Self {
+            _counted: reserve(bytes, 0)?,
+            mark: 0.into(),
+            block: Block::tiny(bytes),
+        }))
     }
 
     pub fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
@@ -105,6 +111,10 @@ impl Storage for HostStorage {
 
     fn host_mut(&mut self) -> Option<&mut [u8]> {
         Some(&mut self.block)
+    }
+
+    fn mark(&self) -> Option<&AtomicU64> {
+        Some(&self.mark)
     }
 
     fn grow(&mut self, bytes: usize) -> Result<bool> {

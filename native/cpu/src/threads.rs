@@ -38,10 +38,32 @@ pub fn count() -> usize {
 /// How many tasks this much work should be cut into.
 #[inline]
 pub fn tasks_for(work: usize) -> usize {
-    match count() {
+    tasks_among(count(), work)
+}
+
+#[inline]
+pub fn tasks_among(threads: usize, work: usize) -> usize {
+    match threads {
         1 => 1,
-        threads => (work / TASK_WORK).clamp(1, threads * TASKS_PER_THREAD),
+        _ => (work / TASK_WORK).clamp(1, threads * TASKS_PER_THREAD),
     }
+}
+
+/// How many of so many units, each of which takes `work`, go to one task.
+#[inline]
+fn chunk_for(threads: usize, units: usize, work: usize) -> usize {
+    let tasks = tasks_among(threads, units.saturating_mul(work)).min(units);
+    // Where units are small, chunks start on cache lines and hold whole vectors.
+    units.div_ceil(tasks).next_multiple_of(if units > 256 * tasks { 64 } else { 1 })
+}
+
+/// The most work that a thread gets, as a multiple of an even share, if each takes the next task
+/// when it is free.
+#[cfg(test)]
+pub fn imbalance(threads: usize, tasks: impl Iterator<Item = usize>) -> f64 {
+    let mut loads = vec![0; threads];
+    tasks.for_each(|work| *loads.iter_mut().min().unwrap() += work);
+    (loads.iter().max().unwrap() * threads) as f64 / loads.iter().sum::<usize>() as f64
 }
 
 type Task<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
@@ -213,12 +235,10 @@ pub fn for_chunks<T: Send>(
         return body(0, out);
     }
     let units = out.len() / unit;
-    let tasks = tasks_for(units.saturating_mul(work)).min(units);
-    if tasks <= 1 {
+    let step = chunk_for(count(), units, work);
+    if step >= units {
         return body(0, out);
     }
-    // Where units are small, chunks start on cache lines and hold whole vectors.
-    let step = units.div_ceil(tasks).next_multiple_of(if units > 256 * tasks { 64 } else { 1 });
     let shared = SharedSlice::new(out);
     for_each(units.div_ceil(step), &|task| {
         let first = task * step;
@@ -268,6 +288,17 @@ impl<'a, T> SharedSlice<'a, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn many_threads_get_a_fair_share_of_chunks() {
+        for threads in [2, 16, 64] {
+            for (units, work) in [(1 << 24, 1), (16_000_057, 3), (1_000_003, 30), (8191, 2000)] {
+                let step = chunk_for(threads, units, work);
+                let chunks = (0..units).step_by(step).map(|first| step.min(units - first));
+                assert!(imbalance(threads, chunks) < 1.15, "{threads} threads, {units} units");
+            }
+        }
+    }
 
     #[test]
     fn each_task_runs_once_while_callers_compete() {

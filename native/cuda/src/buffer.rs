@@ -1,6 +1,7 @@
 //! The storage of a tensor, and what the host knows of its elements without asking the GPU.
 
 use std::any::Any;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tenon_backend::{Backend, DType, Extent, Storage};
@@ -12,6 +13,7 @@ pub struct Buffer {
     /// Views share it, so that none can outlive the memory.
     pub block: Arc<Block>,
     known: Mutex<Known>,
+    mark: AtomicU64,
 }
 
 #[derive(Default)]
@@ -26,7 +28,7 @@ pub struct Known {
 
 impl Buffer {
     pub fn new(backend: &'static dyn Backend, block: Arc<Block>) -> Self {
-        Self { backend, block, known: Mutex::default() }
+        Self { backend, block, known: Mutex::default(), mark: 0.into() }
     }
 
     pub fn of(storage: &dyn Storage) -> &Self {
@@ -49,6 +51,10 @@ impl Storage for Buffer {
 
     fn extent(&self, dtype: DType) -> Option<Extent> {
         self.known().extent.filter(|(own, _)| *own == dtype).map(|(_, extent)| extent)
+    }
+
+    fn mark(&self) -> Option<&AtomicU64> {
+        Some(&self.mark)
     }
 
     fn note_extent(&mut self, dtype: DType, extent: Extent) {

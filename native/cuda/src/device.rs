@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use once_cell::sync::OnceCell;
 use tenon_backend::memory::{Budget, Usage};
-use tenon_backend::{Array, Backend, Error, Kernel, Output, Result, Storage};
+use tenon_backend::{Array, Backend, DType, Error, Kernel, Output, Result, Storage};
 use tenon_report::{Finding, Report, code};
 use tenon_resolve::{Driver, Gpu, Settings, open_driver};
 
@@ -197,6 +197,10 @@ impl Backend for Device {
 
     fn supports(&'static self, kernel: &Kernel, inputs: &[&Array]) -> bool {
         ops::supports(&self.resources, kernel, inputs)
+    }
+
+    fn chains(&self, kernel: &Kernel, dtypes: &[DType], rank: usize) -> bool {
+        ops::chains(kernel, dtypes, rank)
     }
 
     fn run(

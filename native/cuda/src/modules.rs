@@ -25,6 +25,7 @@ modules! {
     AttentionBackward "attention_backward.ptx",
     AttentionCache "attention_cache.ptx",
     Cast "cast.ptx",
+    Chain "chain.ptx",
     Copy "copy.ptx",
     Float32 "float32.ptx",
     Float64 "float64.ptx",

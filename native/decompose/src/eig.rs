@@ -6,6 +6,7 @@ use faer::prelude::default;
 use faer::{MatMut, Par, c64};
 
 use crate::balance::Balance;
+use crate::inverse_iteration::InverseIteration;
 use crate::number::Number;
 use crate::scaling::{even_exponent, exponent, scale};
 use crate::space::{Dense, Meter, scratch};
@@ -16,6 +17,7 @@ pub struct Eig<T> {
     /// For a real matrix, the second column has the imaginary parts.
     values: Dense<T>,
     vectors: Dense<T>,
+    fallback: InverseIteration,
     scratch: MemBuffer,
 }
 
@@ -28,6 +30,7 @@ impl<T: Spectrum> Eig<T> {
             balance: Balance::new(n, meter)?,
             values: Dense::new(n, 2, meter)?,
             vectors: Dense::new(n, if has_vectors { n } else { 0 }, meter)?,
+            fallback: InverseIteration::new(if has_vectors { n } else { 0 }, meter)?,
             scratch: scratch(needs, meter)?,
         })
     }
@@ -51,12 +54,19 @@ impl<T: Spectrum> Eig<T> {
     }
 
     /// As LAPACK's, it has length 1, and its greatest element is real.
-    fn store_vector(&self, j: usize, vectors: &mut [c64]) -> Option<()> {
-        let (Balance { order, powers }, n) = (&self.balance, self.balance.order.len());
-        let present = (0..n).filter(|&i| T::vector(self, i, j).size() != 0.0);
-        let top =
-            present.map(|i| exponent([T::vector(self, i, j)].into_iter()) + powers[i]).max()?;
-        let element = |i: usize| scale(T::vector(self, i, j), powers[i] - top);
+    fn store_vector(&mut self, j: usize, vectors: &mut [c64]) -> Option<()> {
+        let n = self.balance.order.len();
+        for i in 0..n {
+            self.fallback.vector[i] = T::vector(self, i, j);
+        }
+        if !self.fallback.vector.iter().all(|element| element.is_finite()) {
+            let value = T::value(self, j);
+            self.fallback.solve(self.matrix.view(), value, j);
+        }
+        let (Balance { order, powers }, x) = (&self.balance, &self.fallback.vector);
+        let present = (0..n).filter(|&i| x[i].size() != 0.0);
+        let top = present.map(|i| exponent([x[i]].into_iter()) + powers[i]).max()?;
+        let element = |i: usize| scale(x[i], powers[i] - top);
         let length = (0..n).map(|i| element(i).norm_sqr()).sum::<f64>().sqrt();
         let size = |&i: &usize| element(i).norm_sqr().to_bits();
         let greatest = (0..n).rev().max_by_key(size)?;

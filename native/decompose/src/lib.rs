@@ -9,6 +9,7 @@
 
 mod balance;
 mod eig;
+mod inverse_iteration;
 mod lu;
 mod number;
 mod qr;

@@ -137,7 +137,7 @@ fn distance<T: Number>(mut wanted: MatMut<T>, (a, conj): (MatRef<T>, Conj), b: M
 }
 
 /// A fixed sequence of 1 and -1 with no pattern that a matrix would share.
-fn sign(index: usize) -> f64 {
+pub fn sign(index: usize) -> f64 {
     let mixed = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     if (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 63 == 0 { 1.0 } else { -1.0 }
 }

@@ -1,6 +1,7 @@
 //! Cases for transfers, copies, casts, elementwise ops and generated tensors.
 
 use tenon_tensor::DType::{self, *};
+use tenon_tensor::fusion::{Fused, Trace};
 use tenon_tensor::kernel::{BinaryOp, UnaryOp};
 use tenon_tensor::ops::axes::Axes;
 use tenon_tensor::ops::{assembly, creation, elementwise, random, views};
@@ -123,6 +124,29 @@ pub fn ops(check: &mut Checker) -> Result<()> {
     let length = check.device.multiprocessors() * 33 * 1024 + 1;
     let long = check.samples.ordinary(F32, &[length])?;
     check.compare("negative", Exact, [&long], |[x]| x.unary(UnaryOp::Negative))
+}
+
+pub fn chains(check: &mut Checker) -> Result<()> {
+    let function = |x: &[Tensor]| -> Result<Tensor> {
+        let sum = x[0]
+            .binary(BinaryOp::Multiply, &x[1])?
+            .binary_scalar(BinaryOp::Add, Scalar::Float(0.3))?;
+        let is_low = sum.binary(BinaryOp::Less, &x[0])?.unary(UnaryOp::LogicalNot)?;
+        let flags = is_low.binary(BinaryOp::LogicalOr, &x[2])?;
+        elementwise::select(&flags, &sum.unary(UnaryOp::Abs)?.into_dtype(F32)?, &x[1])
+    };
+    for dtype in [F16, BF16, F32] {
+        let (x, row) =
+            (check.samples.ordinary(dtype, &[35, 67])?, check.samples.ordinary(dtype, &[67])?);
+        let flags = check.samples.ordinary(Bool, &[35, 1])?;
+        check.compare("a fused chain", Exact, [&x, &row, &flags], |inputs| {
+            let inputs = inputs.map(Tensor::clone);
+            let (fused, trace) = (Fused::default(), Trace::start(&inputs)?);
+            fused.learn(&trace, &[function(&trace.inputs)?], Vec::new())?;
+            Ok(fused.run(&inputs, &[])?.expect("no op looks at values").remove(0))
+        })?;
+    }
+    Ok(())
 }
 
 pub fn generators(check: &mut Checker) -> Result<()> {

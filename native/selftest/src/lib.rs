@@ -27,6 +27,7 @@ const FAMILIES: &[Family] = &[
     ("copies", elementwise::copies),
     ("casts", elementwise::casts),
     ("elementwise ops", elementwise::ops),
+    ("fused chains", elementwise::chains),
     ("ranges and random numbers", elementwise::generators),
     ("indexing", totals::indexing),
     ("reductions", totals::reductions),

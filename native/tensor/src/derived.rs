@@ -113,13 +113,30 @@ impl Tensor {
         })
     }
 
+    /// Comes before elements leave the library.
+    pub fn ensure_readable(&self) -> Result<()> {
+        ensure!(
+            !self.is_captured(),
+            "a fused function can't read a tensor that depends on its inputs, since it runs only \
+             once for all their values; return the tensor and read it then, or choose with where"
+        );
+        Ok(())
+    }
+
     /// This tensor as one row-major run in the host's memory, copied only if need be.
     pub fn to_host(&self) -> Result<Self> {
+        self.ensure_readable()?;
         Ok(self.detached().to_device(self.backend().host())?.contiguous()?.into_owned())
     }
 
-    /// The elements, converted, in row-major order.
+    /// The elements, converted, in row-major order. A fused function checks them on each run.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        if self.is_captured() {
+            let dtype = T::DTYPE;
+            let bytes =
+                self.observe(move |x| Ok(x.cast(dtype)?.to_host()?.host_bytes()?.to_vec()))?;
+            return Ok(bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect());
+        }
         let host = self.detached().cast(T::DTYPE)?.to_host()?;
         let mut values = host.backend().budget().with_capacity(host.len())?;
         values.extend_from_slice(bytemuck::cast_slice(host.host_bytes()?));

@@ -23,6 +23,7 @@ fn constant(x: &Tensor) -> Result<&Tensor> {
         "a MutableTensor has no gradient, but this tensor is being differentiated; \
          use the ops of Tensor, or call stopGradient on it"
     );
+    ensure!(!x.is_captured(), "a fused function can't write a MutableTensor");
     Ok(x.detached())
 }
 
@@ -102,7 +103,10 @@ impl MutableTensor {
         let is_row = self.shape[1..] == *values.shape()
             && self.buffer.shape()[1..] == *values.shape()
             && values.dtype() == self.dtype();
-        is_row && !values.is_traced() && self.buffer.copy_run(position * values.len(), values)
+        is_row
+            && !values.is_traced()
+            && !values.is_captured()
+            && self.buffer.copy_run(position * values.len(), values)
     }
 
     /// Sets what `items` select, or adds to it.

@@ -26,7 +26,13 @@ impl Tensor {
         let shown =
             self.shape().iter().zip(&elided).map(|(&n, &cut)| if cut { 2 * EDGE } else { n });
         let mut text = String::from(PREFIX);
-        if self.is_empty() {
+        if self.is_captured() {
+            return Ok(format!(
+                "{PREFIX}being traced, shape={:?}, dtype={})",
+                self.shape(),
+                self.dtype()
+            ));
+        } else if self.is_empty() {
             text.push_str("[]");
         } else if shown.product::<usize>() > MOST_SHOWN.max(style.threshold) {
             text.push_str("...");

@@ -31,6 +31,7 @@ def parse() -> Namespace:
     )
     add("--sweep", action="store_true", help="every op, dtype and layout, listing the slow ones")
     add("--threads", type=int, default=cores, help="for every library; by default %(default)s")
+    add("--avx2", action="store_true", help="holds Tenon and the peers to AVX2, but ONNX Runtime")
     add("--rounds", type=int, help="by default 3")
     add("--seconds", type=float, help="of timing for one row; by default 12")
     add("--json", type=Path, metavar="FILE", help="also writes every sample")
@@ -81,7 +82,7 @@ def run_table(options: Namespace, workers: Workers) -> bool:
         options.json.write_text(json.dumps(table.as_json(), indent=1))
 
     compared = [result for result in table.results() if len(result.timings) > 1]
-    wrong = [result.case.name for result in compared if result.disagreements]
+    wrong = [result.case.name for result in compared if result.is_wrong()]
     print(f"\nResults agree in {len(compared) - len(wrong)} of {len(compared)} cases.")
     for name in wrong:
         print("  differs: " + name)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .cases import Case
-from .workers import TITLES, Worker
+from .workers import Worker
 
 # Of the greatest magnitude in the result. Libraries sum in different orders; integers are exact.
 TOLERANCE = {"float32": 2e-4, "float64": 1e-11, "complex64": 2e-4, "complex128": 1e-11}
@@ -38,7 +38,8 @@ class Timing:
 class Measurement:
     case: Case
     timings: dict[str, Timing]
-    disagreements: list[str]
+    # How each peer's result differs from Tenon's, if it does.
+    disagreements: dict[str, str]
     # Tenon's, for the case's baseline.
     baseline: Timing | None = None
 
@@ -46,6 +47,11 @@ class Measurement:
         """Tenon's speed against the fastest of these peers that ran."""
         medians = [self.timings[peer].median for peer in peers if peer in self.timings]
         return min(medians) / self.timings["tenon"].median if medians else None
+
+    def is_wrong(self) -> bool:
+        """ND4J sums with less care than the rest, so its word counts only where it is alone."""
+        peers = set(self.timings) - {"tenon", "nd4j"} or {"nd4j"}
+        return bool(peers & set(self.disagreements))
 
     def gain(self) -> float | None:
         """Tenon's speed against its own in the baseline."""
@@ -60,7 +66,9 @@ def disagreement(actual: Any, expected: Any, tolerance: float | None = None) -> 
     return None if error <= allowed else f"off by {error:.3g}, where {allowed:.3g} is allowed"
 
 
-def check(case: Case, workers: list[Worker], folder: Path) -> tuple[dict[str, float], list[str]]:
+def check(
+    case: Case, workers: list[Worker], folder: Path
+) -> tuple[dict[str, float], dict[str, str]]:
     """Prepares each worker. Returns the time of its first call, and how results differ."""
     results = {worker.name: folder / f"result-{worker.name}.npy" for worker in workers}
     firsts = {w.name: w.prepare(case, folder, results[w.name])["seconds"] for w in workers}
@@ -68,9 +76,7 @@ def check(case: Case, workers: list[Worker], folder: Path) -> tuple[dict[str, fl
     differences = {
         name: disagreement(ours, np.load(file), case.tolerance) for name, file in results.items()
     }
-    return firsts, [
-        f"Tenon and {TITLES[n]} disagree: {how}" for n, how in differences.items() if how
-    ]
+    return firsts, {name: how for name, how in differences.items() if how}
 
 
 def measure(

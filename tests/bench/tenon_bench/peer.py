@@ -39,6 +39,9 @@ class NumPy:
     def array(self, stored: Any, dtype: str) -> Any:
         return stored
 
+    def statement(self, expression: str, names: dict[str, Any]) -> str:
+        return expression
+
     def model(self, op: str, folder: Path, shape: tuple[int, ...]) -> Any:
         raise NotImplementedError
 
@@ -82,6 +85,26 @@ class SciPy(NumPy):
         return str(scipy.__version__)
 
 
+class Jax(NumPy):
+    """It takes a thread for each core, whatever it is told."""
+
+    def __init__(self, threads: int) -> None:
+        import jax
+
+        self.jax = jax
+        self.names = {"np": jax.numpy}
+
+    def about(self) -> str:
+        return f"{self.jax.__version__}; jit"
+
+    def array(self, stored: Any, dtype: str) -> Any:
+        return self.jax.numpy.array(stored)
+
+    def statement(self, expression: str, names: dict[str, Any]) -> str:
+        names["compiled"] = self.jax.jit(eval(f"lambda a, b: {expression}", names))
+        return "compiled(a, b).block_until_ready()"
+
+
 class OnnxRuntime(NumPy):
     def about(self) -> str:
         import onnxruntime
@@ -120,9 +143,10 @@ class Worker:
             names["model"] = self.library.model(request["op"], folder, names["a"].shape)
 
         # timeit compiles the expression into its loop, so that no call of ours is counted.
-        self.timer = timeit.Timer(request["expression"], globals=names)
+        statement = self.library.statement(request["expression"], names)
+        self.timer = timeit.Timer(statement, globals=names)
         start = time.perf_counter()
-        result = eval(request["expression"], names)
+        result = eval(statement, names)
         seconds = time.perf_counter() - start
         first = result[0] if isinstance(result, tuple | list) else result
         if request["result"]:
@@ -147,7 +171,7 @@ class Worker:
 
 
 def serve(name: str, threads: int) -> None:
-    peers = {"numpy": NumPy, "torch": Torch, "scipy": SciPy, "onnxruntime": OnnxRuntime}
+    peers = {"numpy": NumPy, "torch": Torch, "scipy": SciPy, "jax": Jax, "onnxruntime": OnnxRuntime}
     worker = Worker(peers[name](threads))
     for line in sys.stdin:
         request = json.loads(line)

@@ -1,11 +1,13 @@
 """The rows of the table, with their shapes and targets."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from model_cache import MINILM, RESNET
 
 from .cases import Case, Input, Row
 from .fft_rows import FFT_ROW
+from .fused_rows import CHAIN_ROW, FUSED_ROW
 from .half_rows import HALF_ROWS
 from .statistics_rows import STATISTICS_ROW
 
@@ -27,11 +29,6 @@ def case(
 def add(left: Shape, right: Shape) -> Case:
     name = f"add {size(left)}" + ("" if left == right else f" + {size(right)}")
     return Case(name, "add", (Input(left), Input(right)), {"numpy": "a + b", "torch": "a + b"})
-
-
-def chains() -> Iterator[Case]:
-    for shape in [(1 << 24,), (16_000_057,)]:
-        yield case("chain", "np.tanh(a * b + a) * b", "torch.tanh(a * b + a) * b", shape, shape)
 
 
 def maths() -> Iterator[Case]:
@@ -57,6 +54,12 @@ def reductions() -> Iterator[Case]:
                 yield Case(name, op, (Input(shape),), expressions, tuple(map(int, axis)))
 
 
+def dot_products() -> Iterator[Case]:
+    for shapes in [[(150_000, 300)] * 2, [(150_000, 300), (300,)], [(1001, 4099)] * 2]:
+        found = case("vecdot", "np.vecdot(a, b)", "torch.linalg.vecdot(a, b)", *shapes)
+        yield replace(found, name=f"{found.name} by {size(shapes[1])}")
+
+
 def transposes() -> Iterator[Case]:
     for shape in [(4096, 4096), (4093, 4099)]:
         expressions = {"numpy": "np.ascontiguousarray(a)", "torch": "a.contiguous()"}
@@ -70,10 +73,7 @@ def matmul(dtype: str, shape: Shape, transposed: str = "") -> Case:
     left = Input((*batch, rows, depth), dtype, view=views[0])
     right = Input((*batch, depth, columns), dtype, view=views[1])
     name = f"matmul {dtype} {size(shape)}" + (f" {transposed}.T" if transposed else "")
-    targets = {"torch": 0.8} if (dtype, shape) == ("float32", (1024, 1024, 1024)) else {}
-    return Case(
-        name, "matmul", (left, right), {"numpy": "a @ b", "torch": "a @ b"}, targets=targets
-    )
+    return Case(name, "matmul", (left, right), {"numpy": "a @ b", "torch": "a @ b"})
 
 
 def matmuls() -> Iterator[Case]:
@@ -99,14 +99,22 @@ def encoders() -> Iterator[Case]:
     for shape in [(1, 16), (3, 37), (8, 128)]:
         inputs = Input(shape, "int64", "uniform", (1000, 30000)), Input(shape, "bool", "ones")
         expressions = {"torch": "model(a, b)", "onnxruntime": "model(a, b)"}
-        targets = {"onnxruntime": 0.9} | ({"torch": 0.8} if shape == (8, 128) else {})
+        targets = {"onnxruntime": 1.0}
         yield Case(f"MiniLM {size(shape)}", "bert", inputs, expressions, (), MINILM, targets)
 
 
 def classifiers() -> Iterator[Case]:
     for shape in [(1, 3, 224, 224), (1, 3, 201, 233)]:
         expressions = {"torch": "model(a)", "onnxruntime": "model(a)"}
-        yield Case(f"ResNet-18 {size(shape)}", "resnet", (Input(shape),), expressions, (), RESNET)
+        yield Case(
+            f"ResNet-18 {size(shape)}",
+            "resnet",
+            (Input(shape),),
+            expressions,
+            (),
+            RESNET,
+            {"onnxruntime": 1},
+        )
 
 
 def training_steps() -> Iterator[Case]:
@@ -118,7 +126,7 @@ def training_steps() -> Iterator[Case]:
     ]:
         inputs = Input(shape), Input(shape[:1], "int64", "uniform", (0, 10)), Input((1 << 21,))
         name = f"training step, {model} {size(shape)}"
-        yield Case(name, f"train:{model}", inputs, {"torch": "step()"}, targets={"torch": 0.8})
+        yield Case(name, f"train:{model}", inputs, {"torch": "step()"}, targets={"torch": 1})
 
 
 def attentions() -> Iterator[Case]:
@@ -156,31 +164,37 @@ def updates() -> Iterator[Case]:
 
 
 SMALL_ADD = add((16,), (16,))
+SCOPED_ADD = replace(SMALL_ADD, name="add 16 in a Scope", op="scopedAdd", targets={"numpy": 2})
+SMALL_ADDS = SMALL_ADD, add((4, 4), (4, 4)), add((3, 5), (3, 5)), SCOPED_ADD
 SQUARE, ODD = (4096, 4096), (4093, 4099)
 LARGE_ADDS = add(SQUARE, SQUARE), add(ODD, ODD), add(SQUARE, (4096,)), add(ODD, (4093, 1))
 
 # The headline figure is the mean of these.
 MEAN_ROWS = (
-    Row("small", "add, 16 elements", 2, (SMALL_ADD, add((4, 4), (4, 4)), add((3, 5), (3, 5)))),
+    Row("small", "add, 16 elements", 2, SMALL_ADDS),
     Row("add", "add and broadcast add, 16M", 1.5, LARGE_ADDS),
-    Row("chain", "tanh(a*b+a)*b, 16M", 3, tuple(chains())),
+    CHAIN_ROW,
     Row("maths", "exp, tanh, gelu, 1M", 1.5, tuple(maths())),
     Row("norm", "softmax and layer norm", 1.3, tuple(normalisations())),
     Row("reduce", "sum, max, argmax", 1, tuple(reductions())),
     Row("transpose", "transposed copy", 2, tuple(transposes())),
-    Row("matmul", "matmul", 0.9, tuple(matmuls())),
+    Row("matmul", "matmul", 1.1, tuple(matmuls())),
     Row("select", "take, sort, topK", 1, tuple(selections())),
     Row("minilm", "MiniLM", 1.2, tuple(encoders())),
     Row("resnet", "ResNet-18, one image", 1, tuple(classifiers())),
 )
 ROWS = (
     *MEAN_ROWS,
-    Row("train", "a training step with AdamW", 0.8, tuple(training_steps())),
+    FUSED_ROW,
+    Row("vecdot", "vecdot", 1, tuple(dot_products())),
+    Row("train", "a training step with AdamW", 1, tuple(training_steps())),
     Row("attention", "attention", 0.95, tuple(attentions())),
     Row("update", "rows, one by one, in place", 0.95, tuple(updates())),
     *HALF_ROWS,
     STATISTICS_ROW,
     FFT_ROW,
 )
-MEAN_TARGET = 1.4
+MEAN_TARGET = 2.2
+# For each single case.
+LEAST_TARGET = 0.9
 TWO_THREADS_TARGET = 1.7

@@ -11,7 +11,7 @@ from typing import Any
 
 from .cases import Case, Row
 from .measure import Measurement, Timing, measure
-from .rows import MEAN_ROWS, MEAN_TARGET, SMALL_ADD, TWO_THREADS_TARGET
+from .rows import LEAST_TARGET, MEAN_ROWS, MEAN_TARGET, SMALL_ADD, TWO_THREADS_TARGET
 from .workers import TITLES, Workers
 
 LONGEST_TURN = 0.6
@@ -53,8 +53,8 @@ def print_case(result: Measurement, columns: list[str]) -> None:
     )
     if result.case.baseline:
         print(line("    " + result.case.baseline.case.name, [cell(result.baseline)], "").rstrip())
-    for text in result.disagreements:
-        print("    " + text)
+    for name, how in result.disagreements.items():
+        print(f"    Tenon and {TITLES[name]} disagree: {how}")
 
 
 class Table:
@@ -116,6 +116,10 @@ class Table:
             title = "geometric mean, small to resnet"
             print(f"  {title:<34}{verdict(geometric_mean(means), MEAN_TARGET)}")
 
+        slow = [(s, r.case.name) for r in self.results() if (s := r.speed("numpy", "torch"))]
+        for speed, name in sorted(slow)[: max(1, sum(s < LEAST_TARGET for s, _ in slow))]:
+            print(f"  {'a slowest case':<34}{verdict(speed, LEAST_TARGET):<26}{name}")
+
         others = [
             (f"{result.case.name} against {TITLES[peer]}", speed, target)
             for result in self.results()
@@ -124,8 +128,9 @@ class Table:
         ]
         for result in self.results():
             if (baseline := result.case.baseline) and (speed := result.gain()):
-                dtype = baseline.case.inputs[-1].dtype
-                others.append((f"{result.case.name} against {dtype}", speed, baseline.target))
+                is_same_op = baseline.case.op == result.case.op
+                other = baseline.case.inputs[-1].dtype if is_same_op else baseline.case.op
+                others.append((f"{result.case.name} against {other}", speed, baseline.target))
         for name, gain in self.scaling.items():
             others.append((f"two threads against one, {name}", gain, TWO_THREADS_TARGET))
         if others:

@@ -29,6 +29,7 @@ TITLES = {
     "numpy": "NumPy",
     "torch": "PyTorch",
     "scipy": "SciPy",
+    "jax": "JAX",
     "onnxruntime": "ONNX Runtime",
     "nd4j": "ND4J",
 }
@@ -36,11 +37,31 @@ ENVIRONMENTS = {
     "numpy": "python",
     "torch": "python-torch",
     "scipy": "python",
+    "jax": "python",
     "onnxruntime": "python-models",
 }
 # What a peer needs beyond its environment.
-WHEELS = {"scipy": ["scipy==1.17.1"], "onnxruntime": ["ml_dtypes==0.7.0", "onnx==1.24.0"]}
+WHEELS = {
+    "scipy": ["scipy==1.17.1"],
+    "jax": [
+        "jax==0.10.2",
+        "jaxlib==0.10.2",
+        "ml_dtypes==0.7.0",
+        "opt_einsum==3.4.0",
+        "scipy==1.17.1",
+    ],
+    "onnxruntime": ["ml_dtypes==0.7.0", "onnx==1.24.0"],
+}
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+AVX2_VARIABLES = {
+    "TENON_TEST_SIMD": "avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
 # The second spares ND4J from reading the size of its process at each allocation.
 WORKER_PROPERTIES = ("-Djmh.ignoreLock=true", "-Dorg.bytedeco.javacpp.maxphysicalbytes=0")
 
@@ -95,6 +116,7 @@ class Worker:
     def __init__(self, name: str, options: Namespace) -> None:
         self.name = name
         environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(options.threads))
+        environment |= AVX2_VARIABLES if options.avx2 else {}
         if name in ENVIRONMENTS:
             python = provision(ENVIRONMENTS[name])
             command = [python, "-m", "tenon_bench.peer", name, str(options.threads)]

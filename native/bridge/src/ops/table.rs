@@ -352,10 +352,6 @@ ops! {
         x: &Tensor, mean: &Tensor, variance: &Tensor, weight: Option<&Tensor>,
         bias: Option<&Tensor>, momentum: f64, epsilon: f64
     ) -> [Tensor; 3];
-    120 "sgd" = training::sgd(
-        parameter: &Tensor, gradient: &Tensor, velocity: Option<&Tensor>, rate: f64, momentum: f64,
-        nesterov: bool, decay: f64
-    ) -> Vec<Tensor>;
     121 "adamW" = training::adam_w(
         parameter: &Tensor, gradient: &Tensor, mean: &Tensor, square: &Tensor, step: i64,
         rate: f64, beta1: f64, beta2: f64, epsilon: f64, decay: f64

@@ -25,7 +25,7 @@ pub use kernels::Number;
 pub use matrix::{Bias, Elements, Matrix, Patches, Product, Right};
 pub use pack::SLACK;
 pub use partition::Method;
-use partition::Partition;
+use partition::{Machine, Partition};
 use piece::Piece;
 use tenon_backend::Result;
 
@@ -59,8 +59,13 @@ fn multiply_with<T: Number>(
     out: &mut [T],
 ) -> Result<()> {
     let count = out.len() / (m * n);
-    let Partition { depth, height, width, tasks } =
-        Partition::new(size, count, method, kernels.tiles.columns, size_of::<T>());
+    let Partition { depth, height, width, tasks } = Partition::new(
+        size,
+        count,
+        method,
+        [kernels.tiles.columns, size_of::<T>()],
+        Machine::current(),
+    );
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
     let (pieces, out) = (count * across * down, SharedSlice::new(out));
     let share = pieces.div_ceil(tasks);

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use super::dots::{GROUP, LONGEST_STEP};
 use super::tiles::{MOST_COLUMNS, ROWS};
-use crate::threads;
+use crate::{caches, threads};
 
 /// The depth of a block of `b`, in bytes: a tile's rows of `a` then fit in the first-level cache.
 const DEPTH_BYTES: usize = 2048;
-/// The size of a block of `b`, which stays in the second-level cache.
-const BLOCK_BYTES: usize = 256 << 10;
 /// Streaming is fastest with few rows at a time, but each stretch adds a rounding to the result.
 const MOST_STRETCHES: usize = 512;
 const LEAST_STRETCH: usize = 8;
@@ -21,10 +19,10 @@ const LEAST_ROWS: usize = 8;
 const BYTES_PER_WORK: usize = 16;
 /// The work of setting up one product of a batch.
 const SETUP_WORK: usize = 500;
-/// Columns are cut for the threads only if each then gets this many tiles side by side.
-const LEAST_TILES: usize = 4;
-/// With this many pieces for each thread, an odd one out no longer matters.
-const MANY_PIECES: usize = 8;
+/// Packing a block of `b` takes as long as multiplying it by so many rows.
+const PACKING_ROWS: usize = 24;
+/// Fetching a row of `a` takes as long as multiplying it by so many columns.
+const FETCHING_COLUMNS: usize = 8;
 /// A `b` of this many bytes stays in the first-level cache, so packing it gains nothing.
 const IN_PLACE_BYTES: usize = 16 << 10;
 /// Dots restart their sums this often, which keeps long ones accurate.
@@ -55,6 +53,20 @@ impl Method {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub threads: usize,
+    /// The size of a block of `b`, which stays in the second-level cache beside the rows of `a`.
+    pub block_bytes: usize,
+}
+
+impl Machine {
+    #[inline]
+    pub fn current() -> Self {
+        Self { threads: threads::count(), block_bytes: caches::sizes().second / 2 }
+    }
+}
+
 pub struct Partition {
     /// The rows of `b` in a block. It depends on the shape alone, as the order of each sum must.
     pub depth: usize,
@@ -70,41 +82,52 @@ impl Partition {
         [m, k, n]: [usize; 3],
         count: usize,
         method: Method,
-        columns: usize,
-        size: usize,
+        [columns, size]: [usize; 2],
+        machine: Machine,
     ) -> Self {
         if method == Method::Dots {
-            return Self::for_dots([m, k, n], count, size);
+            return Self::for_dots([m, k, n], count, size, machine);
         }
         let streams = method == Method::Streamed;
         let deepest = even_part(k, DEPTH_BYTES / size, 4);
         let depth =
             if streams { (k / MOST_STRETCHES).min(deepest).max(LEAST_STRETCH) } else { deepest };
-        let widest =
-            (BLOCK_BYTES / (depth * size)).min(if streams { WIDEST_STREAMED } else { usize::MAX });
+        let widest = (machine.block_bytes / (depth * size)).min(if streams {
+            WIDEST_STREAMED
+        } else {
+            usize::MAX
+        });
         let work =
             (count * m.max(LEAST_ROWS) * n.max(columns)).saturating_mul(k) * size / BYTES_PER_WORK;
-        let tasks = threads::tasks_for(work + count * SETUP_WORK);
-        // The cuts of a product come in multiples of the threads, so that all of them finish together.
-        let cuts = tasks.min(threads::count()).div_ceil(count);
-        let is_wide = n >= LEAST_TILES * cuts * columns;
-        let across = n.div_ceil(widest).next_multiple_of(if is_wide { cuts } else { 1 });
-        let width = n.div_ceil(across).next_multiple_of(columns);
-        let across = n.div_ceil(width);
-        let down =
-            if across.is_multiple_of(cuts) || across >= MANY_PIECES * cuts { 1 } else { cuts };
-        Self { depth, height: m.div_ceil(down).next_multiple_of(ROWS), width, tasks }
+        let tasks = threads::tasks_among(machine.threads, work + count * SETUP_WORK);
+        let (threads, least) = (tasks.min(machine.threads), n.div_ceil(widest));
+        let piece = |[down, across]: [usize; 2]| {
+            [m.div_ceil(down).next_multiple_of(ROWS), n.div_ceil(across).next_multiple_of(columns)]
+        };
+        // Rows that are cut repeat the packing, and columns that are cut repeat the reading of `a`.
+        let time = |&[height, width]: &[usize; 2]| {
+            let rounds = (count * m.div_ceil(height) * n.div_ceil(width)).div_ceil(threads);
+            rounds * (height.min(m) + PACKING_ROWS) * (width + FETCHING_COLUMNS)
+        };
+        let cuts = (least..least + threads).flat_map(|across| {
+            (1..=3).map(move |rounds| [(rounds * threads / (count * across)).max(1), across])
+        });
+        let [height, width] = match threads {
+            1 => piece([1, least]),
+            _ => cuts.map(piece).min_by_key(time).expect("there is a thread"),
+        };
+        Self { depth, height, width, tasks }
     }
 
     /// Only the longer side is cut, so that each thread reads one run of the larger operand.
-    fn for_dots([m, k, n]: [usize; 3], count: usize, size: usize) -> Self {
+    fn for_dots([m, k, n]: [usize; 3], count: usize, size: usize, machine: Machine) -> Self {
         let (few, many) = (m.min(n), m.max(n));
         let work = (count * few.max(LEAST_ROWS) * many).saturating_mul(k) * size / BYTES_PER_WORK;
-        let tasks = threads::tasks_for(work + count * SETUP_WORK);
+        let tasks = threads::tasks_among(machine.threads, work + count * SETUP_WORK);
         let cuts =
-            tasks.div_ceil(count).next_multiple_of(tasks.min(threads::count()).div_ceil(count));
+            tasks.div_ceil(count).next_multiple_of(tasks.min(machine.threads).div_ceil(count));
         // The results of a piece stay in the cache from their bias to their last sum.
-        let most = (BLOCK_BYTES / (few * size)).max(1);
+        let most = (machine.block_bytes / (few * size)).max(1);
         let part = many.div_ceil(cuts).min(most).next_multiple_of(GROUP);
         let (height, width) = if m <= n { (m, part) } else { (part, n) };
         let tasks = tasks.max(cuts);
@@ -126,4 +149,50 @@ pub fn parts(whole: Range<usize>, step: usize) -> impl Iterator<Item = Range<usi
 /// The size of the fewest near-equal parts of `total`, each at most `most`, as a multiple of `unit`.
 fn even_part(total: usize, most: usize, unit: usize) -> usize {
     total.div_ceil(total.div_ceil(most)).next_multiple_of(unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rows and the columns of each piece of each task, as `multiply` deals them.
+    fn tasks(size: [usize; 3], count: usize, cut: &Partition) -> Vec<Vec<[usize; 2]>> {
+        let row =
+            |height: usize| parts(0..size[2], cut.width).map(move |part| [height, part.len()]);
+        let pieces = parts(0..size[0], cut.height).flat_map(|rows| row(rows.len()));
+        let pieces = Vec::from_iter(pieces).repeat(count);
+        pieces.chunks(pieces.len().div_ceil(cut.tasks)).map(<[_]>::to_vec).collect()
+    }
+
+    #[test]
+    fn many_threads_get_a_fair_share_and_pack_little() {
+        use Method::{Dots, Packed};
+        let products = [
+            ([1024; 3], 1, Packed),
+            ([2048; 3], 1, Packed),
+            ([3001, 777, 1531], 1, Packed),
+            ([100_003, 384, 384], 1, Packed),
+            ([1024, 384, 1536], 1, Packed),
+            ([64, 576, 12_544], 8, Packed),
+            ([127, 64, 129], 480, Packed),
+            ([1, 4096, 4096], 1, Dots),
+            ([200_000, 384, 1], 1, Dots),
+        ];
+        for (size, count, method) in products {
+            for (threads, columns, cache) in
+                [(2, 64, 1024), (16, 16, 512), (16, 64, 2048), (64, 64, 1024)]
+            {
+                let machine = Machine { threads, block_bytes: (cache << 10) / 2 };
+                let cut = Partition::new(size, count, method, [columns, 4], machine);
+                let case = format!("{count} of {size:?} on {threads} threads");
+                let tasks = tasks(size, count, &cut);
+                let work = tasks.iter().map(|task| task.iter().map(|[m, n]| m * n).sum());
+                assert!(threads::imbalance(threads, work) < 1.25, "{case}");
+                if method == Packed {
+                    assert!(cut.height >= size[0].min(4 * PACKING_ROWS), "{case}");
+                    assert!(cut.depth * (cut.width - columns) * 4 <= machine.block_bytes, "{case}");
+                }
+            }
+        }
+    }
 }

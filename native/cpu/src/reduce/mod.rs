@@ -1,15 +1,20 @@
 //! Reductions. Partial results are combined pairwise along every axis, at cuts that depend on the
 //! shape alone.
 
+mod lines;
 mod positions;
 mod source;
 
 use std::ops::Range;
 
+use lines::Reduced;
 use source::{Block, LINE, Source};
+use tenon_backend::chain::{Chain, Reduction};
 use tenon_backend::kernel::ReduceOp;
 use tenon_backend::{Array, DType, Element, Kind, Output, Result};
 
+use crate::chain::Program;
+use crate::elementwise;
 use crate::lanes::{self, Ordered};
 use crate::loops::with_integer;
 use crate::simd::vectorized;
@@ -79,6 +84,29 @@ fn combine_lines<A: Copy>(block: Block<A>, totals: &mut [A], combine: impl Fn(A,
 }
 
 pub fn reduce(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<()> {
+    of_any(op, axes, Reduced::Stored(x), out)
+}
+
+/// Sums in the same order as it would the stored result.
+pub fn reduce_chain(
+    chain: &Chain,
+    reduction: &Reduction,
+    inputs: &[&Array],
+    out: &mut Output,
+) -> Result<()> {
+    let (Reduction { op, axes, layout }, dtype) = (reduction, chain.steps[chain.results[0]].dtype);
+    let readable = inputs.iter().map(|x| elementwise::readable(x)).collect::<Result<Vec<_>>>()?;
+    let inputs = Vec::from_iter(readable.iter().map(|x| &**x));
+    let computed = Reduced::Computed(Program::of(chain, layout.len()), &inputs, layout, dtype);
+    if Source::new(computed, *axes, dtype).has_runs {
+        return of_any(*op, *axes, computed, out);
+    }
+    let mut stored = Array::allocate(out.storage.backend(), dtype, inputs[0].shape())?;
+    crate::chain::run(chain, &inputs, &mut [storage::output(&mut stored)])?;
+    reduce(*op, *axes, &stored.view(layout.clone()), out)
+}
+
+fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
     use ReduceOp::*;
     match (op, x.dtype().kind()) {
         (_, Kind::Complex) => unreachable!("complex totals are composed"),
@@ -110,7 +138,7 @@ pub fn reduce(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<
     }
 }
 
-fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<()> {
+fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
     let flag = |value: i64| (x.dtype() == DType::Bool).then(|| T::from_i64(value));
     let max = Loops { settled: flag(1), ..loops!(T, None, T::greater) };
     let min = Loops { settled: flag(0), ..loops!(T, None, T::lesser) };
@@ -131,7 +159,7 @@ fn halves(range: Range<usize>) -> [Range<usize>; 2] {
     [range.start..middle, middle..range.end]
 }
 
-fn totals<A: Element>(loops: Loops<A>, axes: usize, x: &Array, out: &mut Output) -> Result<()> {
+fn totals<A: Element>(loops: Loops<A>, axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
     let source = Source::new(x, axes, out.dtype);
     let results = storage::target::<A>(out);
     let mut later = source.partials(results, &|source, depths, first, mut totals| {
@@ -158,7 +186,7 @@ fn totals<A: Element>(loops: Loops<A>, axes: usize, x: &Array, out: &mut Output)
 }
 
 /// Counts true elements in narrow lanes: widening each to 64 bits would take most of the time.
-fn counts(axes: usize, x: &Array, out: &mut Output) -> Result<()> {
+fn counts(axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
     let results = storage::target::<u64>(out);
     let mut later =
         Source::new(x, axes, DType::Bool).partials(results, &|source, depths, first, counts| {

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use tenon_backend::{Array, Output, Result};
+use tenon_backend::{Output, Result};
 
 use super::Loops;
+use super::lines::Reduced;
 use super::source::{Block, LINE, Source};
 use crate::lanes::Ordered;
 use crate::simd::vectorized;
@@ -19,7 +20,7 @@ fn beats<T: PartialOrd, const MAX: bool>(value: T, best: T) -> bool {
 
 pub(super) fn positions<T: Ordered, const MAX: bool>(
     loops: Loops<T>,
-    x: &Array,
+    x: Reduced,
     out: &mut Output,
 ) -> Result<()> {
     let mut source = Source::new(x, 1, x.dtype().widened());

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice};
-use tenon_backend::{Array, DType, Result, Shape, Strides};
+use tenon_backend::{DType, Result, Shape, Strides};
 
+use super::lines::{Lines, Reduced};
 use crate::cursor::Cursor;
-use crate::reader::{Reader, space};
+use crate::reader::space;
 use crate::storage::{self, HostStorage};
 use crate::threads::{self, SharedSlice};
 
@@ -17,6 +18,15 @@ pub const LINE: usize = 4096;
 const BLOCK: usize = 4 * LINE;
 /// Elements that one task reduces at the least, where few outputs leave nothing else to share out.
 const SEGMENT: usize = 1 << 16;
+
+/// A large reduction is cut into about this many pieces, whatever the number of threads.
+const PIECES: usize = 512;
+
+/// How much of the depth goes into one piece, given the number of groups and the outputs in each.
+fn segment_length(depth: usize, [groups, group]: [usize; 2], across: bool) -> usize {
+    let least = SEGMENT.div_ceil(group).max(if across { 256 } else { LINE });
+    depth.div_ceil(PIECES.div_ceil(groups)).max(least).next_power_of_two()
+}
 
 type Partial<'f, 'a, R> = dyn Fn(&mut Source<'a>, Range<usize>, usize, &mut [R]) + Sync + 'f;
 
@@ -45,7 +55,7 @@ impl<'a, T> Block<'a, T> {
 #[derive(Clone)]
 pub struct Source<'a> {
     /// Walks a line.
-    reader: Reader<'a>,
+    reader: Lines<'a>,
     /// Walks from line to line.
     others: Cursor<1>,
     origin: usize,
@@ -54,15 +64,18 @@ pub struct Source<'a> {
     /// The length of the last axis of a line's walk, and of the walk from line to line.
     runs: [usize; 2],
     gathered: Vec<u64>,
+    /// Whether neighbours in a line are neighbours in memory.
+    pub has_runs: bool,
     pub across: bool,
     pub outputs: usize,
     depth: usize,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(x: &'a Array, axes: usize, dtype: DType) -> Self {
-        let (shape, strides, kept) = (x.shape(), x.layout().strides(), x.rank() - axes);
-        let mut order: Shape = (kept..x.rank()).collect();
+    pub fn new(x: Reduced<'a>, axes: usize, dtype: DType) -> Self {
+        let (shape, strides) = (x.layout().shape(), x.layout().strides());
+        let kept = shape.len() - axes;
+        let mut order: Shape = (kept..shape.len()).collect();
         order.sort_by_key(|&axis| Reverse(strides[axis].unsigned_abs()));
         let sizes: Shape = order.iter().map(|&axis| shape[axis]).collect();
         let reduced =
@@ -74,9 +87,13 @@ impl<'a> Source<'a> {
         let (read, others) = if across { (outer, reduced) } else { (reduced, outer) };
         let in_place = x.dtype() == dtype && read.steps() == [1] && others.steps()[0] >= 0;
         Self {
-            in_place: in_place.then(|| storage::bytes(x.storage())),
+            in_place: match x {
+                Reduced::Stored(x) if in_place => Some(storage::bytes(x.storage())),
+                Reduced::Stored(_) | Reduced::Computed(..) => None,
+            },
+            has_runs: read.steps() == [1],
             runs: [read.run(), others.run()],
-            reader: Reader::over(x, read, dtype),
+            reader: x.lines(read, dtype),
             others,
             origin: x.layout().offset(),
             gathered: Vec::new(),
@@ -106,6 +123,18 @@ impl<'a> Source<'a> {
             let [origin] = self.others.offsets_at([self.origin], first);
             let values = &cast_slice(bytes)[self.reader.offset_at(origin, part.start)..];
             return Block { values, stride: self.others.steps()[0] as usize, lines: count, width };
+        }
+        if let Lines::Computed(computed) = &mut self.reader
+            && part.start == 0
+            && [self.runs[0] as isize, self.others.steps()[0]] == [width as isize; 2]
+        {
+            // The lines lie end to end, so they are computed as one.
+            let count = count.min(self.runs[1] - first % self.runs[1]);
+            lines.start += count;
+            let [origin] = self.others.offsets_at([self.origin], first);
+            let room = space(&mut self.gathered, count * width * size_of::<T>());
+            computed.fill(origin, room);
+            return Block { values: cast_slice(room), stride: width, lines: count, width };
         }
         lines.start += count;
         let mut gathered = std::mem::take(&mut self.gathered);
@@ -140,8 +169,7 @@ impl<'a> Source<'a> {
         let (outputs, (group, span)) = (self.outputs, self.grouping());
         let in_span = span.div_ceil(group);
         let groups = outputs / span * in_span;
-        let least = SEGMENT.div_ceil(group).max(if self.across { 256 } else { LINE });
-        let length = self.depth.div_ceil(32usize.div_ceil(groups)).max(least).next_power_of_two();
+        let length = segment_length(self.depth, [groups, group], self.across);
         let segments = self.depth.div_ceil(length);
         let mut later = HostStorage::new((segments - 1) * size_of_val(results))?;
         let rows = [results, later.elements_mut()].map(SharedSlice::new);
@@ -162,5 +190,24 @@ impl<'a> Source<'a> {
             Ok(())
         })?;
         Ok(later)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_threads_get_a_fair_share_of_a_reduction_with_few_results() {
+        for (depth, groups, across) in
+            [(1 << 24, [1, 1], false), (50_000_017, [3, 1], false), (200_003, [1, 384], true)]
+        {
+            let length = segment_length(depth, groups, across);
+            for threads in [2, 16, 64] {
+                let segments = (0..depth).step_by(length).map(|first| length.min(depth - first));
+                let pieces = segments.flat_map(|work| std::iter::repeat_n(work, groups[0]));
+                assert!(threads::imbalance(threads, pieces) < 1.2, "{threads} threads, {depth}");
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod attention;
 mod blas;
+mod chain;
 mod elementwise;
 mod generate;
 mod index;
@@ -14,6 +15,7 @@ mod thin;
 mod window;
 mod wmma;
 
+pub use chain::chains;
 use smallvec::SmallVec;
 use tenon_backend::kernel::{Backward, ReduceOp};
 use tenon_backend::{Array, DType, Kernel, Layout, Output, Result};
@@ -30,7 +32,7 @@ pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) 
     let fits = || inputs[0].rank() + usize::from(is_complex) <= MAX_AXES;
     let proved = |ask: &dyn Fn(&Queue) -> bool| Queue::new(device).is_ok_and(|queue| ask(&queue));
     match kernel {
-        Unfold(_) | Fold(_) | AdamW(_) => true,
+        Unfold(_) | Fold(_) | AdamW(_) | Chain(_) => true,
         Backward(kind) => !matches!(kind, self::Backward::Unary(_)),
         Fill(_) | Range { .. } | Random(_) | Copy | Cast | Unary(_) | Where => true,
         Binary(_) => !is_complex,
@@ -49,8 +51,10 @@ pub fn supports(device: &'static Resources, kernel: &Kernel, inputs: &[&Array]) 
 
 /// Whether this input of the kernel may be a scalar that is not in memory.
 fn takes_by_value(kernel: &Kernel, input: usize) -> bool {
-    matches!(kernel, Kernel::Copy | Kernel::Cast | Kernel::Binary(_) | Kernel::Where)
-        || matches!(kernel, Kernel::Norm { .. }) && input > 0
+    matches!(
+        kernel,
+        Kernel::Copy | Kernel::Cast | Kernel::Binary(_) | Kernel::Where | Kernel::Chain(_)
+    ) || matches!(kernel, Kernel::Norm { .. }) && input > 0
 }
 
 impl Queue {
@@ -115,6 +119,7 @@ impl Queue {
             (Kernel::Unary(op), [x]) => self.unary(*op, x, out),
             (Kernel::Binary(op), [a, b]) => self.binary(*op, a, b, out),
             (Kernel::Where, [flags, a, b]) => self.select(flags, a, b, out),
+            (Kernel::Chain(chain), _) => self.chain(chain, inputs, outputs),
             (Kernel::Reduce { op, axes }, [x]) => self.reduce(*op, x, *axes, out),
             (Kernel::Scan { product, axis }, [x]) => self.scan(*product, x, *axis, out),
             (Kernel::Matmul, [a, b, bias @ ..]) => {

@@ -11,6 +11,9 @@ use crate::{DType, Kind, Result, Shape, Tensor, ensure, invalid};
 fn stray(indices: &Tensor, valid: Range<i128>) -> Result<Option<i128>> {
     let dtype = indices.dtype();
     ensure!(dtype.is_integer(), "indices must be integers, not {dtype}");
+    if indices.is_captured() {
+        return indices.observe(move |indices| stray(indices, valid.clone()));
+    }
     let outside = |extent: [i128; 2]| extent.into_iter().find(|end| !valid.contains(end));
     if indices.is_empty() || indices.known_extent().is_some_and(|known| outside(known).is_none()) {
         return Ok(None);

@@ -28,8 +28,10 @@ pub fn vector_norm(x: &Tensor, axes: Axes, order: f64) -> Result<Tensor> {
         let kept = |x: &[&Tensor]| vector_norm(x[0], axes.kept(), order);
         return record(Step::VectorNorm(order), &[&wide], kept)?.reshape(&shape)?.into_dtype(dtype);
     }
-    // To see whether the plain way held, a GPU would have to be waited for.
+    // To see whether the plain way held, a GPU would have to be waited for, and a fused function
+    // traced again.
     if order == 2.0
+        && !x.is_captured()
         && x.backend().is_host()
         && let Some(norm) = plain_euclidean(x, &axes)?
     {

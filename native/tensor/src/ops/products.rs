@@ -129,6 +129,11 @@ pub fn vecdot(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
 fn dot(a: &Tensor, b: &Tensor, axis: i64) -> Result<Tensor> {
     let dtype = a.dtype().promote(b.dtype());
     let [a, b] = vectors(a, b, axis)?;
+    let shape = broadcast_shapes(a.shape(), b.shape())?;
+    let both = [a.broadcast(&shape)?, b.broadcast(&shape)?];
+    if let Some(sums) = Tensor::sums_of_products([&both[0], &both[1]], dtype.widened()) {
+        return sums?.into_dtype(dtype);
+    }
     let products = a.cast(dtype.widened())?.binary(BinaryOp::Multiply, &b)?;
     reduce::wide_sum(&products, &Axes::one(-1))?.into_dtype(dtype)
 }

@@ -80,29 +80,6 @@ fn widened(parameter: &Tensor, gradient: &Tensor) -> Result<[Tensor; 2]> {
     Ok([parameter.clone().into_dtype(dtype)?, gradient.clone().into_dtype(dtype)?])
 }
 
-/// Gives the new parameter, and the new velocity if there was one.
-pub fn sgd(
-    parameter: &Tensor,
-    gradient: &Tensor,
-    velocity: Option<&Tensor>,
-    rate: f64,
-    momentum: f64,
-    nesterov: bool,
-    decay: f64,
-) -> Result<Vec<Tensor>> {
-    let [x, mut direction] = widened(parameter, gradient)?;
-    if decay != 0.0 {
-        direction = (&direction + &x * decay).get()?;
-    }
-    let velocity = velocity.map(|old| (old * momentum + &direction).get()).transpose()?;
-    if let Some(velocity) = &velocity {
-        direction =
-            if nesterov { (&direction + velocity * momentum).get()? } else { velocity.clone() };
-    }
-    let x = (&x - &direction * rate).get()?.into_dtype(parameter.dtype())?;
-    Ok([x].into_iter().chain(velocity).collect())
-}
-
 /// Gives the new parameter, and the running means of the gradient and of its square. `step` counts
 /// from 1.
 #[expect(clippy::too_many_arguments, reason = "they are those of a row of the op table")]

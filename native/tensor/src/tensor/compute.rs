@@ -7,7 +7,7 @@ use tenon_backend::{Array, Backend, DType, Kernel, Layout, Output, Result, Scala
 use super::order::map;
 use super::step::Step;
 use super::trace::{any_has_trace, record, record_all};
-use super::{Tensor, launch};
+use super::{Tensor, capture, launch};
 
 type Device = &'static dyn Backend;
 
@@ -194,6 +194,9 @@ impl Tensor {
         results: impl Iterator<Item = (DType, &'a [usize])>,
         run: impl FnOnce(&[&Array], &mut [Output]) -> Result<()>,
     ) -> Result<Vec<Self>> {
+        if capture::is_active() {
+            Self::note_opaque(inputs)?;
+        }
         let arrays: Vec<_> = inputs.iter().map(|input| &input.0.array).collect();
         let outputs = Self::with_outputs(device, results, |outputs| run(&arrays, outputs))?;
         Self::results_of(&Step::Opaque(name.into()), inputs, &outputs)

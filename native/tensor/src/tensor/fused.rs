@@ -2,8 +2,9 @@
 //! needed: if the device lacks the kernel, or a tape is to see the steps.
 
 use smallvec::SmallVec;
-use tenon_backend::kernel::{AdamW, Attention, Backward, ReduceOp};
-use tenon_backend::{Kernel, Result};
+use tenon_backend::chain::{self, Chain, Link, Reduction};
+use tenon_backend::kernel::{AdamW, Attention, Backward, BinaryOp, ReduceOp};
+use tenon_backend::{DType, Kernel, Layout, Result};
 
 use super::order::map;
 use super::step::Step;
@@ -41,6 +42,39 @@ impl Tensor {
     /// Whether [`Self::reduce`] may be given this op, which has no rule.
     pub(crate) fn has_reduction(&self, op: ReduceOp) -> bool {
         can_fuse(&Kernel::Reduce { op, axes: self.rank() }, &[self])
+    }
+
+    /// The sums of `a * b` along the last axis, in this dtype, with no array of the products. The
+    /// two have one shape.
+    pub(crate) fn sums_of_products([a, b]: [&Self; 2], dtype: DType) -> Option<Result<Self>> {
+        /// Fewer products stay in the cache anyway.
+        const LEAST: usize = 1 << 14;
+        let total = Kernel::Reduce { op: ReduceOp::Sum, axes: 1 };
+        let suits = a.len() >= LEAST && dtype.is_float() && !a.is_traced() && !b.is_traced();
+        (suits && a.backend().chains(&total, &[dtype; 2], a.rank())).then_some(())?;
+        let mut steps = Vec::new();
+        let mut add = |link, operands: &[usize], dtype| {
+            steps.push(chain::Step { link, operands: operands.into(), dtype });
+            steps.len() - 1
+        };
+        let factors =
+            [(0, a), (1, b)].map(|(input, x)| match add(Link::Input(input), &[], x.dtype()) {
+                read if x.dtype() == dtype => read,
+                read => add(Link::Cast, &[read], dtype),
+            });
+        let product = add(Link::Binary(BinaryOp::Multiply), &factors, dtype);
+        let layout = Layout::compact(a.shape()).ok()?;
+        let chain = Chain::new(
+            steps,
+            vec![product],
+            Some(Reduction { op: ReduceOp::Sum, axes: 1, layout }),
+        )?;
+        Some(Self::compute(
+            &Kernel::Chain(chain.into()),
+            &[a, b],
+            dtype,
+            &a.shape()[..a.rank() - 1],
+        ))
     }
 
     pub(crate) fn backward(

@@ -4,6 +4,7 @@
 //! make a raw view, write storage or launch a kernel. A primitive trusts the op above it to have
 //! checked what [`Kernel`] asks of its inputs. Given a traced input, it notes itself on the tape.
 
+pub(crate) mod capture;
 mod complex;
 mod compute;
 mod fused;
@@ -130,6 +131,9 @@ impl Tensor {
     /// Runs a kernel into this unshared, compact tensor, or into a `window` cut from its layout.
     #[inline]
     fn write(&mut self, kernel: &Kernel, inputs: &[&Self], window: Option<&Layout>) -> Result<()> {
+        if capture::is_active() && kernel.updates_output() {
+            self.prepare_update(inputs, false)?;
+        }
         let mut output = self.output()?;
         output.layout = window.unwrap_or(output.layout);
         launch(kernel, inputs, &mut [output])
@@ -158,11 +162,14 @@ fn launch(kernel: &Kernel, inputs: &[&Tensor], outputs: &mut [Output]) -> Result
         );
         arrays.push(&input.0.array);
     }
+    if capture::is_active() {
+        capture::note_launch(kernel, inputs, outputs)?;
+    }
     if outputs.iter().all(|output| output.layout.is_empty()) {
         Ok(())
     } else if backend.supports(kernel, &arrays) {
         backend.run(kernel, &arrays, outputs)
     } else {
-        transfer::run_on_host(backend, kernel, inputs, outputs)
+        capture::paused(|| transfer::run_on_host(backend, kernel, inputs, outputs))
     }
 }

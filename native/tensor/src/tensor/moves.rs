@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use tenon_backend::{DType, Kernel, Result, Shape};
 
-use super::Tensor;
 use super::order::map;
 use super::step::Step;
 use super::trace::record;
+use super::{Tensor, capture};
 
 impl Tensor {
     /// The same elements in compact storage of their own.
@@ -68,6 +68,9 @@ impl Tensor {
         let mut shape = Shape::from_slice(parts[0].shape());
         shape[axis] = parts.iter().fold(0, |total, part| part.shape()[axis].saturating_add(total));
         let mut result = Self::allocate(parts[0].backend(), dtype, &shape)?;
+        if capture::is_active() {
+            result.prepare_update(&Vec::from_iter(parts), true)?;
+        }
         let mut start = 0;
         for part in parts {
             let window = result.layout().slice(axis, start, part.shape()[axis], 1);

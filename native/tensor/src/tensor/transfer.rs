@@ -4,9 +4,9 @@ use bytemuck::cast_slice;
 use tenon_backend::kernel::ReduceOp;
 use tenon_backend::{Backend, DType, Error, Extent, Kernel, Output, Result};
 
-use super::Tensor;
 use super::step::Step;
 use super::trace::record;
+use super::{Tensor, capture};
 
 /// The bounds of up to so many integers go with them to a GPU, in case they are indices.
 const MOST_SURVEYED: usize = 1 << 24;
@@ -36,7 +36,7 @@ impl Tensor {
 
     /// Bounds on these integers that cost no wait for the device, if it has any.
     pub(crate) fn known_extent(&self) -> Option<Extent> {
-        self.0.array.storage().extent(self.dtype())
+        self.0.array.storage().extent(self.dtype()).filter(|_| !self.is_captured())
     }
 
     /// The least and the greatest of these integers, of which there must be one at least.
@@ -69,6 +69,12 @@ impl Tensor {
             return self.to_device(source.host())?.to_device(backend);
         }
         let distinct = self.without_repeats();
+        if self.is_captured() {
+            let distinct = distinct.contiguous()?;
+            let mut moved = capture::paused(|| distinct.to_device(backend))?;
+            distinct.note_move(&mut moved)?;
+            return Ok(moved.broadcast(self.shape())?.into_owned());
+        }
         let distinct = distinct.contiguous()?;
         let mut moved = Self::allocate(backend, self.dtype(), distinct.shape())?;
         if moved.is_empty() {

@@ -1,6 +1,7 @@
 //! The rules of ops, on the CPU and without a JVM. The oracle holds their values to NumPy's.
 
 mod arithmetic;
+mod fusion;
 mod indexing;
 mod layers;
 mod primitives;

@@ -28,6 +28,7 @@
             [clojure.string :as str]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data]
+            [tenon.internal.fused :as fused]
             [tenon.internal.grad :as grad]
             [tenon.internal.mutable :as mutable]
             [tenon.internal.ops :as ops]
@@ -1655,6 +1656,19 @@
   is a function from a cotangent, shaped as the value is, to the gradient of their product."
   [f params]
   (grad/vjp "vjp" (grad/callable "vjp" f) params))
+
+(defn fuse
+  "Returns a function that does what `f` does in one call to the library, and its elementwise ops
+  in one pass over memory.
+
+      (def gate (t/fuse (fn [a b] (t/tanh (t/* a b)))))
+
+  The arguments and the result may hold tensors within any maps and vectors. `f` is traced once for
+  each set of shapes, dtypes, devices and other values in the arguments, of which the last 64 are
+  kept; so pass a number that changes as a tensor. Whatever else `f` reads stays as it was in the
+  trace. It can't read the elements of a tensor that depends on its arguments."
+  [f]
+  (fused/fuse (args/instance "fuse" clojure.lang.IFn "a function" f)))
 
 (defn stop-gradient
   "Returns the same elements, as a constant to `grad`."

@@ -179,6 +179,8 @@ def _substitute(
 
 def _widen(arguments: tuple[Any, ...], dtype: str, precise: type) -> list[Any]:
     def widen(values: npt.ArrayLike) -> Array:
+        if np.iscomplexobj(values):
+            return np.asarray(values).astype(np.result_type(precise, np.complex64))
         return dtypes.convert(values, dtype).astype(precise)
 
     return list(_substitute(arguments, lambda x: widen(x.array), widen))

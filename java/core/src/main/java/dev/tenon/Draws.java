@@ -1,24 +1,36 @@
 package dev.tenon;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The random streams that a block took, so that it draws the same numbers when it is run again. */
+/**
+ * Decides the random streams of a block: the same ones when a checkpoint runs again, and
+ * placeholders while a fused function is traced.
+ */
 final class Draws {
   /** Null outside such a block, so that a pooled thread keeps nothing of Tenon's. */
   private static final ThreadLocal<@Nullable ToLongFunction<AtomicLong>> SOURCE =
       new ThreadLocal<>();
 
+  /** While this thread traces a fused function: the counters of the sources that it has made. */
+  private static final ThreadLocal<@Nullable Set<AtomicLong>> TRACED = new ThreadLocal<>();
+
+  /** Spares other threads a look at that. */
+  private static final AtomicInteger TRACES = new AtomicInteger();
+
   private final List<Long> taken = new ArrayList<>();
 
   /** Returns the stream for a draw from the source that has this counter. */
   static long next(AtomicLong counter) {
-    ToLongFunction<AtomicLong> source = SOURCE.get();
-    return source == null ? counter.getAndIncrement() : source.applyAsLong(counter);
+    return nextOf(SOURCE.get(), counter);
   }
 
   /** Whether this thread is running such a block, for the first time or again. */
@@ -26,11 +38,60 @@ final class Draws {
     return SOURCE.get() != null;
   }
 
+  /** Returns the counter for a new source. */
+  static AtomicLong newCounter() {
+    AtomicLong counter = new AtomicLong();
+    Set<AtomicLong> own = TRACED.get();
+    if (own != null) {
+      own.add(counter);
+    }
+    return counter;
+  }
+
+  static boolean isTracing() {
+    return TRACES.get() > 0 && TRACED.get() != null;
+  }
+
+  /**
+   * Gives a block the streams from {@code first} on, and lists the source of each. A source that
+   * the block itself seeds would start anew on each call, so that keeps its own streams.
+   */
+  static <T> T tracing(long first, List<AtomicLong> sources, Supplier<T> block) {
+    Set<AtomicLong> own = new HashSet<>();
+    TRACED.set(own);
+    TRACES.incrementAndGet();
+    try {
+      return with(
+          counter -> {
+            if (own.contains(counter)) {
+              return counter.getAndIncrement();
+            }
+            sources.add(counter);
+            return first + sources.size() - 1;
+          },
+          block);
+    } finally {
+      TRACES.decrementAndGet();
+      TRACED.set(null);
+    }
+  }
+
+  /** Gives a block streams that were taken for it already, and after those new ones. */
+  static <T> T startingWith(long[] streams, Supplier<T> block) {
+    ToLongFunction<AtomicLong> outer = SOURCE.get();
+    var rest = Arrays.stream(streams).iterator();
+    return with(counter -> rest.hasNext() ? rest.nextLong() : nextOf(outer, counter), block);
+  }
+
+  private static long nextOf(@Nullable ToLongFunction<AtomicLong> source, AtomicLong counter) {
+    return source == null ? counter.getAndIncrement() : source.applyAsLong(counter);
+  }
+
   <T> T record(Supplier<T> block) {
     ToLongFunction<AtomicLong> outer = SOURCE.get();
     return with(
         counter -> {
-          long stream = outer == null ? counter.getAndIncrement() : outer.applyAsLong(counter);
+          long stream = nextOf(outer, counter);
           taken.add(stream);
           return stream;
         },

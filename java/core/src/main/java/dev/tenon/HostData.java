@@ -5,6 +5,8 @@ import dev.tenon.internal.jni.TensorNatives;
 import dev.tenon.internal.load.NativeLoader;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.function.IntFunction;
 
 /**
@@ -134,6 +136,21 @@ final class HostData implements AutoCloseable {
   void read(Object array, int start, int count) {
     DataNatives.read(id, byteOffset, array, start, count);
     advance(array, count);
+  }
+
+  /** Returns the next numbers, in place. The buffer must not be used once this is closed. */
+  ByteBuffer nextToWrite(int count) {
+    return advanced(DataNatives.toWrite(id, byteOffset, count * dtype.part().byteSize()));
+  }
+
+  /** As {@link #nextToWrite}, for reading only. */
+  ByteBuffer nextToRead(int count) {
+    return advanced(DataNatives.toRead(id, byteOffset, count * dtype.part().byteSize()));
+  }
+
+  private ByteBuffer advanced(ByteBuffer bytes) {
+    byteOffset += bytes.capacity();
+    return bytes.order(ByteOrder.nativeOrder());
   }
 
   /** Returns the tensor, once every element has been written. */

@@ -166,6 +166,11 @@ public final class MutableTensor extends Resource {
     if (id == Handle.CLOSED) {
       String cause = handle.wasFreedByScope() ? "its scope freed it" : "close() was called on it";
       throw new IllegalStateException(op + ": the mutable tensor is closed: " + cause);
+    } else if (Draws.isTracing()) {
+      throw new IllegalStateException(
+          op
+              + ": a fused function can't use a MutableTensor, since it runs only once;"
+              + " pass a snapshot as an input");
     } else if (Draws.isInBlock()) {
       throw new IllegalStateException(
           op

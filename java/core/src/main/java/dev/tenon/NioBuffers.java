@@ -1,6 +1,5 @@
 package dev.tenon;
 
-import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
@@ -9,22 +8,25 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 
-/** Copies between tensors and NIO buffers, through an array small enough to stay in the cache. */
+/**
+ * Copies between tensors and NIO buffers, in one pass. The JVM does the copying, since it survives
+ * a mapped file that has been cut short, where native code would not.
+ */
 final class NioBuffers {
-  private static final int CHUNK = 1 << 14;
+  /** In elements. A garbage collection waits for a copy to end, so each is short. */
+  private static final int PIECE = 1 << 18;
 
   private NioBuffers() {}
 
   /** Reads the remaining elements, and leaves the buffer's position alone. */
   static Tensor toTensor(Buffer buffer, DType dtype, long[] shape) {
     Buffer source = Checks.given(buffer, "of", "the buffer").duplicate();
+    int end = source.limit();
     try (HostData data =
         HostData.writing("of", dtype, shape, HostData.elementsIn(source.remaining(), dtype))) {
-      Object chunk = chunkFor(source, source.remaining());
-      while (source.hasRemaining()) {
-        int count = Math.min(source.remaining(), CHUNK);
-        transfer(source, chunk, count, false);
-        data.write(chunk, 0, count);
+      while (source.position() < end) {
+        int count = Math.min(end - source.position(), PIECE);
+        put(like(source, data.nextToWrite(count)), source.limit(source.position() + count));
       }
       return data.finish();
     }
@@ -35,6 +37,11 @@ final class NioBuffers {
     if (Checks.given(bytes, "of", "the buffer").remaining() % width != 0) {
       throw new IllegalArgumentException(
           "of: " + bytes.remaining() + " bytes are no whole number of " + dtype + " elements");
+    } else if (dtype == DType.BOOL) {
+      // Any byte but 0 is true.
+      try (Tensor raw = bytesToTensor(bytes, DType.UINT8, shape)) {
+        return raw.astype(dtype);
+      }
     }
     return toTensor(view(bytes, dtype.part().byteSize()), dtype, shape);
   }
@@ -47,10 +54,8 @@ final class NioBuffers {
     DType dtype = HostData.readAs(Operands.live("copyTo", tensor, "the tensor"), target);
     int left = HostData.fitting(HostData.numbersIn(tensor, dtype), buffer.remaining());
     try (HostData data = HostData.reading(tensor, dtype)) {
-      Object chunk = chunkFor(buffer, left);
-      for (; left > 0; left -= CHUNK) {
-        data.read(chunk, 0, Math.min(left, CHUNK));
-        transfer(buffer, chunk, Math.min(left, CHUNK), true);
+      for (; left > 0; left -= PIECE) {
+        put(buffer, like(buffer, data.nextToRead(Math.min(left, PIECE))));
       }
     }
   }
@@ -78,40 +83,33 @@ final class NioBuffers {
     }
   }
 
-  private static Object chunkFor(Buffer buffer, int total) {
-    Class<?> element = byte.class;
-    if (buffer instanceof ShortBuffer) {
-      element = short.class;
-    } else if (buffer instanceof IntBuffer) {
-      element = int.class;
-    } else if (buffer instanceof LongBuffer) {
-      element = long.class;
-    } else if (buffer instanceof FloatBuffer) {
-      element = float.class;
-    } else if (buffer instanceof DoubleBuffer) {
-      element = double.class;
+  /** The bytes as a buffer of the same type as {@code model}. */
+  private static Buffer like(Buffer model, ByteBuffer bytes) {
+    if (model instanceof ShortBuffer) {
+      return bytes.asShortBuffer();
+    } else if (model instanceof IntBuffer) {
+      return bytes.asIntBuffer();
+    } else if (model instanceof LongBuffer) {
+      return bytes.asLongBuffer();
+    } else if (model instanceof FloatBuffer) {
+      return bytes.asFloatBuffer();
     }
-    return Array.newInstance(element, Math.min(total, CHUNK));
+    return model instanceof DoubleBuffer ? bytes.asDoubleBuffer() : bytes;
   }
 
-  private static Buffer transfer(Buffer buffer, Object chunk, int count, boolean put) {
-    if (chunk instanceof short[]) {
-      ShortBuffer b = (ShortBuffer) buffer;
-      return put ? b.put((short[]) chunk, 0, count) : b.get((short[]) chunk, 0, count);
-    } else if (chunk instanceof int[]) {
-      IntBuffer b = (IntBuffer) buffer;
-      return put ? b.put((int[]) chunk, 0, count) : b.get((int[]) chunk, 0, count);
-    } else if (chunk instanceof long[]) {
-      LongBuffer b = (LongBuffer) buffer;
-      return put ? b.put((long[]) chunk, 0, count) : b.get((long[]) chunk, 0, count);
-    } else if (chunk instanceof float[]) {
-      FloatBuffer b = (FloatBuffer) buffer;
-      return put ? b.put((float[]) chunk, 0, count) : b.get((float[]) chunk, 0, count);
-    } else if (chunk instanceof double[]) {
-      DoubleBuffer b = (DoubleBuffer) buffer;
-      return put ? b.put((double[]) chunk, 0, count) : b.get((double[]) chunk, 0, count);
+  private static void put(Buffer to, Buffer from) {
+    if (to instanceof ShortBuffer) {
+      ((ShortBuffer) to).put((ShortBuffer) from);
+    } else if (to instanceof IntBuffer) {
+      ((IntBuffer) to).put((IntBuffer) from);
+    } else if (to instanceof LongBuffer) {
+      ((LongBuffer) to).put((LongBuffer) from);
+    } else if (to instanceof FloatBuffer) {
+      ((FloatBuffer) to).put((FloatBuffer) from);
+    } else if (to instanceof DoubleBuffer) {
+      ((DoubleBuffer) to).put((DoubleBuffer) from);
+    } else {
+      ((ByteBuffer) to).put((ByteBuffer) from);
     }
-    ByteBuffer b = (ByteBuffer) buffer;
-    return put ? b.put((byte[]) chunk, 0, count) : b.get((byte[]) chunk, 0, count);
   }
 }

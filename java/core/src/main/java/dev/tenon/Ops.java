@@ -1074,25 +1074,6 @@ final class Ops {
         .runForMany();
   }
 
-  static List<Tensor> sgd(
-      Tensor parameter,
-      Tensor gradient,
-      @Nullable Tensor velocity,
-      double rate,
-      double momentum,
-      boolean nesterov,
-      double decay) {
-    return new Call(120)
-        .tensor(parameter)
-        .tensor(gradient)
-        .optional(velocity)
-        .real(rate)
-        .real(momentum)
-        .flag(nesterov)
-        .real(decay)
-        .runForMany();
-  }
-
   static List<Tensor> adamW(
       Tensor parameter,
       Tensor gradient,

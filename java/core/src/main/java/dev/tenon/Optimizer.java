@@ -187,7 +187,7 @@ public final class Optimizer {
           for (List<Tensor> row : state.rows) {
             Tensor g = gradients.get(rows.size());
             Operands.live("step", row.get(0), "the state");
-            if (!g.dtype().isFloating()) {
+            if (!g.dtype().isFloating() || !Arrays.equals(g.shape(), row.get(0).shape())) {
               throw misfit("step", state.tree.describe("the gradient", rows.size()), g, row.get(0));
             }
             rows.add(updated(row, g, state.steps + 1));
@@ -201,8 +201,7 @@ public final class Optimizer {
       return Ops.adamW(
           row.get(0), g, row.get(1), row.get(2), step, rate, momentum, beta2, epsilon, weightDecay);
     }
-    Tensor velocity = row.size() > 1 ? row.get(1) : null;
-    return Ops.sgd(row.get(0), g, velocity, rate, momentum, nesterov, weightDecay);
+    return Sgd.update(row, g, rate, momentum, nesterov, weightDecay);
   }
 
   /**

@@ -21,7 +21,7 @@ public final class TensorRandom {
 
   /** Returns a new source that makes its tensors on the CPU. */
   public static TensorRandom seeded(long seed) {
-    return new TensorRandom(seed, new AtomicLong(), Device.cpu());
+    return new TensorRandom(seed, Draws.newCounter(), Device.cpu());
   }
 
   /** Returns a view of this source, advancing with it, that makes its tensors on a device. */

@@ -16,7 +16,7 @@ from oracle.tolerances import Tolerance
 
 FUNCTIONS = """sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh asin acos atan asinh
     acosh atanh sign"""
-REAL_ONLY = """ceil floor trunc signbit relu erf sigmoid bitwiseInvert max min argmax argmin sort
+REAL_ONLY = """ceil floor trunc signbit erf bitwiseInvert max min argmax argmin sort
     argsort nanmax logSumExp histogram bincount doubleValue longValue toLongArray toIntArray"""
 NEEDS_ORDER = """less lessEqual greater greaterEqual maximum minimum floorDivide remainder atan2
     hypot copysign nextafter logaddexp bitwiseAnd searchsorted"""
@@ -108,10 +108,10 @@ def exact_ops(book: Book, draw: Draw) -> None:
         book.compare(w.logicalNot(), np.logical_not, w)
         book.compare(z.add(w), np.add, z, w)
         book.compare(z.subtract(w), np.subtract, z, w)
-        tied = draw.given(draw.rng.permutation(w.array.ravel()).reshape(shape), dtype)
+        tied = draw.given(draw.rng.permutation(w.array.flatten()).reshape(shape), dtype)
         book.compare(tied.equal(w), np.equal, tied, w)
         book.compare(tied.notEqual(w), np.not_equal, tied, w)
-        book.compare(tied.isClose(w), np.isclose, tied, w)
+        book.compare(tied.isClose(w, 1e-5, 1e-8), np.isclose, tied, w)
         book.compare(z.nanToNum(), np.nan_to_num, z)
         size = within(Tolerance("elementary"), np.abs(precise(z)), dtypes.part(dtype))
         book.expect(z.abs(), size)
@@ -271,7 +271,7 @@ def refusals(book: Book, draw: Draw) -> None:
         for name in NEEDS_ORDER.split():
             book.refuse(getattr(z, name)(z))
         real = draw.tensor("float32", (1,))
-        for call in [z.clip(0, 1), z.quantile(0.5), z.topK(1), Nn.softmax(z, 0)]:
+        for call in [z.clip(0, 1), z.quantile(0.5), z.topK(1), Nn.softmax(z, 0), Nn.relu(z)]:
             book.refuse(call)
         for call in [Nn.mseLoss(real, z), Tensor.complex(z, real), real.set(z, []), z.less(1)]:
             book.refuse(call)

@@ -67,7 +67,8 @@ def eig(book: Book, draw: Draw, a: Input) -> None:
         moved = a.astype(COMPLEX128).matmul(vectors)
         residual = moved.subtract(vectors.multiply(call.eigenvalues().expandDims([-2]))).abs()
         lengths = Linalg.vectorNorm(vectors, java_axes((-2,))).subtract(1)
-        checks.append((residual, small(a.array, dtype, size * largest(wide(a)))))
+        # Against the 1-norm, as in the tests of LAPACK.
+        checks.append((residual, small(a.array, dtype, size * np.abs(wide(a)).sum(-2).max())))
         checks.append((lengths, small(rows, dtype, size)))
     book.expect_all(call, checks)
 

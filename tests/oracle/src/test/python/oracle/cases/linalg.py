@@ -289,7 +289,7 @@ def norm(book: Book, call: Expr, x: Input, reference: Reference) -> None:
         factor = np.exp2(np.frexp(largest(values[np.isfinite(values)]))[1] - 1.0)
         return reference(values / factor) * factor
 
-    book.formula(call, result_type(x), Tolerance("norm", scaled), scaled, x)
+    book.formula(call, dtypes.part(result_type(x)), Tolerance("norm", scaled), scaled, x)
 
 
 def norms(book: Book, draw: Draw) -> None:
@@ -303,7 +303,7 @@ def norms(book: Book, draw: Draw) -> None:
         order = draw.pick([1.0, 3.0, 0.5, -1.0, -2.0, math.inf, -math.inf])
         norm(book, Linalg.vectorNorm(x, java_axes(axes, keep), order), x, partial(over, ord=order))
         call, counted = Linalg.vectorNorm(x, java_axes(axes, keep), 0.0), partial(over, ord=0)
-        book.formula(call, result_type(x), Tolerance("norm"), counted, x)
+        book.formula(call, dtypes.part(result_type(x)), Tolerance("norm"), counted, x)
     for a in matrices(draw, square=False):
         norm(book, Linalg.matrixNorm(a), a, np.linalg.matrix_norm)
         for order in [1.0, -1.0, math.inf, -math.inf, 3.0]:
@@ -312,7 +312,7 @@ def norms(book: Book, draw: Draw) -> None:
         for name in (2.0, -2.0, "nuc"):
             call = Linalg.nuclearNorm(a) if name == "nuc" else Linalg.matrixNorm(a, name)
             reference = partial(np.linalg.matrix_norm, ord=name)
-            book.formula(call, result_type(a), spectral, reference, a)
+            book.formula(call, dtypes.part(result_type(a)), spectral, reference, a)
 
 
 def diagonals(book: Book, draw: Draw) -> None:

@@ -93,7 +93,7 @@ class Life:
             self.change(self.mutable.truncate(axis, size), lambda a: a.take(np.arange(size), axis))
 
     def element(self) -> None:
-        if self.array.size:
+        if self.array.size and not np.iscomplexobj(self.array):
             index = [self.draw.integer(-size, size - 1) for size in self.array.shape]
             old = self.array[tuple(index)]
             self.checks.append((self.mutable.getDouble(index), exactly(float(old))))

@@ -5,6 +5,7 @@ import static dev.tenon.DType.FLOAT32;
 import dev.tenon.Attention;
 import dev.tenon.DType;
 import dev.tenon.Device;
+import dev.tenon.Fused;
 import dev.tenon.MutableTensor;
 import dev.tenon.Nn;
 import dev.tenon.Scope;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 public final class Llama {
   /** A long prompt is read in parts of this many tokens, which bounds the working memory. */
   private static final int PART = 512;
+
+  private static final Fused GATE = Fused.of(Llama::gate);
 
   private final Weights weights;
   private final @Nullable DType dtype;
@@ -185,8 +188,13 @@ public final class Llama {
               Attention.defaults().causalLowerRight());
       Tensor y = x.add(Nn.linear(mixed.moveaxis(0, 1).reshape(tokens, -1), output));
 
-      List<Tensor> halves = Nn.linear(Nn.rmsNorm(y, mlpNorm, epsilon), gateUp).split(2, 1);
-      return y.add(Nn.linear(Nn.silu(halves.get(0)).multiply(halves.get(1)), down));
+      Tensor both = Nn.linear(Nn.rmsNorm(y, mlpNorm, epsilon), gateUp);
+      return y.add(Nn.linear(GATE.apply(both).get(0), down));
     }
+  }
+
+  private static List<Tensor> gate(List<Tensor> inputs) {
+    List<Tensor> halves = inputs.get(0).split(2, 1);
+    return List.of(Nn.silu(halves.get(0)).multiply(halves.get(1)));
   }
 }

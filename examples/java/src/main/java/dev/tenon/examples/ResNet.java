@@ -3,6 +3,7 @@ package dev.tenon.examples;
 import dev.tenon.Axes;
 import dev.tenon.Conv;
 import dev.tenon.Device;
+import dev.tenon.Fused;
 import dev.tenon.Nn;
 import dev.tenon.Pool;
 import dev.tenon.Scope;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResNet {
   private static final double BATCH_NORM_EPSILON = 1e-5;
+  private static final Fused JOIN = Fused.of(in -> List.of(Nn.relu(in.get(0).add(in.get(1)))));
 
   private final Convolution stem;
   private final List<Block> blocks = new ArrayList<>();
@@ -66,7 +68,7 @@ public final class ResNet {
 
     Tensor apply(Tensor x) {
       Tensor residual = second.apply(Nn.relu(first.apply(x)));
-      return Nn.relu(residual.add(shortcut == null ? x : shortcut.apply(x)));
+      return JOIN.apply(residual, shortcut == null ? x : shortcut.apply(x)).get(0);
     }
   }
 

@@ -21,7 +21,9 @@ final class Nd4jLibrary implements Library {
   private static final Map<String, BiFunction<INDArray[], int[], INDArray>> OPS =
       Map.ofEntries(
           entry("add", (x, numbers) -> x[0].add(x[1])),
-          entry("chain", (x, n) -> Transforms.tanh(x[0].mul(x[1]).addi(x[0]), false).muli(x[1])),
+          entry(
+              "fused:chain",
+              (x, n) -> Transforms.tanh(x[0].mul(x[1]).addi(x[0]), false).muli(x[1])),
           entry("exp", (x, numbers) -> Transforms.exp(x[0])),
           entry("tanh", (x, numbers) -> Transforms.tanh(x[0])),
           entry("softmax", (x, axis) -> Nd4j.nn().softmax(x[0], 1)),

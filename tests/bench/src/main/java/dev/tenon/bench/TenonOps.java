@@ -7,6 +7,7 @@ import dev.tenon.Conv;
 import dev.tenon.DType;
 import dev.tenon.Device;
 import dev.tenon.Fft;
+import dev.tenon.Fused;
 import dev.tenon.Index;
 import dev.tenon.Linalg;
 import dev.tenon.MutableTensor;
@@ -50,6 +51,20 @@ final class TenonOps {
     ids.unstack(0).forEach(row -> rows.add(row.toIntArray()));
     long[] shape = {ids.size(0), ids.size(1), encoder.width()};
     return () -> Scope.call(() -> encoder.encode(new Batch(rows, List.of())).reshape(shape));
+  }
+
+  private static Tensor formula(String name, Tensor a, Tensor b) {
+    switch (name) {
+      case "chain":
+        return a.multiply(b).add(a).tanh().multiply(b);
+      case "distances":
+        return a.subtract(b).square().sum(1);
+      case "ten":
+        Tensor root = a.multiply(b).add(a).multiply(b).subtract(a).abs().sqrt();
+        return root.multiply(b).add(a).maximum(b).subtract(a);
+      default:
+        throw new UnsupportedOperationException("no formula is named " + name);
+    }
   }
 
   /** A name is a public method's, unless it is spelt out here. Text after a colon is a variant. */
@@ -110,8 +125,15 @@ final class TenonOps {
         return () -> a.matmulAs(b, wide);
       case "add":
         return x.length == 1 ? () -> a.add(1) : () -> a.add(b);
-      case "chain":
-        return () -> Scope.call(() -> a.multiply(b).add(a).tanh().multiply(b));
+      case "scopedAdd":
+        return () -> {
+          try (Scope scope = Scope.open()) {
+            return scope.keep(a.add(b));
+          }
+        };
+      case "fused":
+        Fused fused = Fused.of(in -> List.of(formula(variant, in.get(0), in.get(1))));
+        return () -> fused.apply(a, b).get(0);
       case "full":
         return () -> Tensor.full(dtype, shape, 1);
       case "arange":

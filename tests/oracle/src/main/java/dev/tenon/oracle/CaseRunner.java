@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,11 @@ final class CaseRunner {
   private final List<@Nullable Object> results = new ArrayList<>();
   private @Nullable Method lastCalled;
 
-  CaseRunner(ByteBuffer data, Device device) {
+  /** Whether subjects and gradients are run as fused functions. */
+  private final boolean fuses;
+
+  CaseRunner(ByteBuffer data, Device device, boolean fuses) {
+    this.fuses = fuses;
     this.data = data;
     this.device = device;
   }
@@ -43,7 +48,7 @@ final class CaseRunner {
 
   /** Returns a checksum of the results, and throws if they are not as wanted. */
   long run(JsonObject recorded) throws ReflectiveOperationException {
-    return run(recorded, Method::invoke);
+    return run(recorded, fuses && !recorded.has("gradient") ? Fusing::invoke : Method::invoke);
   }
 
   /** As {@link #run(JsonObject)}, with the subject of the case called through {@code invoker}. */
@@ -89,7 +94,13 @@ final class CaseRunner {
       gradients.checkByDifferences(at);
       return;
     }
-    List<Tensor> found = kind.equals("first") ? gradients.first(at) : gradients.second(at);
+    UnaryOperator<List<Tensor>> ofKind =
+        kind.equals("first") ? gradients::first : gradients::second;
+    List<Tensor> found = fuses ? Fusing.apply(ofKind, at) : ofKind.apply(at);
+    if (fuses && kind.equals("first")) {
+      Gradients around = new Gradients(x -> Fusing.apply(traced -> runAgain(recorded, traced), x));
+      judge.check(around.first(at), recorded.getAsJsonObject("wants"));
+    }
     for (Tensor gradient : found) {
       if (!gradient.device().equals(device)) {
         throw new AssertionError("a gradient is on " + gradient.device());

@@ -32,33 +32,25 @@ public final class Replay {
           "  --min-size N       only cases in which a tensor has at least N elements",
           "  --most N           only the first N cases of a method",
           "  --refuse true      also fail each allocation of each case in turn",
+          "  --fused true       run each case within a fused function",
           "  --every N          only the first of each N cases of a method",
           "  --from N           with --every, the one at this place, and not the first",
           "  --show N           how many failures of one method to print",
           "  --record FOLDER    write checksums.txt and covered.txt there");
 
   private static final Map<String, String> DEFAULTS =
-      Map.of(
-          "--device",
-          "cpu",
-          "--ops",
-          ".*",
-          "--max-size",
-          Long.toString(Long.MAX_VALUE),
-          "--min-size",
-          "0",
-          "--most",
-          Integer.toString(Integer.MAX_VALUE),
-          "--refuse",
-          "false",
-          "--every",
-          "1",
-          "--from",
-          "0",
-          "--show",
-          "3",
-          "--record",
-          "");
+      Map.ofEntries(
+          Map.entry("--device", "cpu"),
+          Map.entry("--ops", ".*"),
+          Map.entry("--max-size", Long.toString(Long.MAX_VALUE)),
+          Map.entry("--min-size", "0"),
+          Map.entry("--most", Integer.toString(Integer.MAX_VALUE)),
+          Map.entry("--refuse", "false"),
+          Map.entry("--fused", "false"),
+          Map.entry("--every", "1"),
+          Map.entry("--from", "0"),
+          Map.entry("--show", "3"),
+          Map.entry("--record", ""));
 
   private final Map<String, String> options;
   private final Map<String, Integer> failures = new TreeMap<>();
@@ -87,7 +79,8 @@ public final class Replay {
 
   private boolean run(Path folder) throws IOException {
     Device device = option("--device").equals("cuda") ? Device.cuda(0) : Device.cpu();
-    CaseRunner runner = new CaseRunner(map(folder.resolve("data.bin")), device);
+    CaseRunner runner =
+        new CaseRunner(map(folder.resolve("data.bin")), device, option("--fused").equals("true"));
     Pattern ops = Pattern.compile(option("--ops"));
     long maxSize = Long.parseLong(option("--max-size"));
     int every = Integer.parseInt(option("--every"));

@@ -1,5 +1,7 @@
 package dev.tenon.internal.jni;
 
+import java.nio.ByteBuffer;
+
 /** The native methods of {@code data.rs}, which copy elements between arrays and tensors. */
 public final class DataNatives extends Natives {
   private DataNatives() {}
@@ -37,6 +39,12 @@ public final class DataNatives extends Natives {
     String name = array.getClass().getName();
     return name.length() == 2 && name.charAt(0) == '[' ? name.charAt(1) : '?';
   }
+
+  /** Returns some bytes of a tensor that is being filled. They are valid until it is freed. */
+  public static native ByteBuffer toWrite(long x, long offset, int bytes);
+
+  /** Returns some bytes of a staged tensor, which must not be written. */
+  public static native ByteBuffer toRead(long x, long offset, int bytes);
 
   private static native void copyIn(
       long x, long byteOffset, Object array, int descriptor, int start, int count);

@@ -26,6 +26,7 @@ public class Natives {
     bindClass(Natives.class);
     bindClass(TensorNatives.class);
     bindClass(GradNatives.class);
+    bindClass(FusedNatives.class);
     bindClass(MutableNatives.class);
     bindClass(DataNatives.class);
     bindClass(FileNatives.class);

@@ -2,6 +2,7 @@ package dev.tenon.models.internal.encoder;
 
 import dev.tenon.Axes;
 import dev.tenon.Device;
+import dev.tenon.Fused;
 import dev.tenon.Nn;
 import dev.tenon.Tensor;
 import dev.tenon.models.internal.files.Config;
@@ -18,6 +19,8 @@ import java.util.function.UnaryOperator;
 public final class SentenceHead {
   /** PyTorch's least divisor, which leaves a zero vector as it is. */
   private static final double LEAST_NORM = 1e-12;
+
+  private static final Fused NORMALIZE = Fused.of(SentenceHead::unitRows);
 
   private static final String TANH = "torch.nn.modules.activation.Tanh";
   private static final Map<String, UnaryOperator<Tensor>> ACTIVATIONS =
@@ -86,7 +89,12 @@ public final class SentenceHead {
   }
 
   private static Tensor normalize(Tensor x) {
-    return x.divide(x.square().sum(Axes.of(-1).keepDims()).sqrt().maximum(LEAST_NORM));
+    return NORMALIZE.apply(x).get(0);
+  }
+
+  private static List<Tensor> unitRows(List<Tensor> inputs) {
+    Tensor x = inputs.get(0);
+    return List.of(x.divide(x.square().sum(Axes.of(-1).keepDims()).sqrt().maximum(LEAST_NORM)));
   }
 
   public int dimension() {
