@@ -27,7 +27,7 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each Java block is a program of its own. The Clojure blocks of a page are one session. */
+/** Runs the Java of each page as its programs, and its Clojure as one session. */
 class CodeTest {
   private static final String IMPORTS =
       "import dev.tenon.*; import java.io.*; import java.nio.*; import java.nio.file.*;"
@@ -52,7 +52,7 @@ class CodeTest {
   private Stream<DynamicTest> tests(boolean onHub) throws IOException {
     List<Block> blocks =
         Page.all().stream()
-            .flatMap(page -> page.blocks("java").stream())
+            .flatMap(page -> page.javaPrograms().stream())
             .filter(block -> needsHub(List.of(block)) == onHub)
             .toList();
     List<Page> pages =
@@ -68,21 +68,18 @@ class CodeTest {
   }
 
   private static boolean needsHub(List<Block> blocks) {
-    return blocks.stream().anyMatch(block -> block.notes("run on").contains("the hub"));
+    return runsOn(blocks, "the hub");
+  }
+
+  private static boolean runsOn(List<Block> blocks, String need) {
+    return blocks.stream().anyMatch(block -> block.notes("run on").contains(need));
   }
 
   private void runJava(Block block) throws IOException {
     Path folder = Files.createTempDirectory(folders, "java");
     String main = compile(block, folder);
     if (block.notes("compile only").isEmpty()) {
-      Child child = child(folder, List.of(block));
-      if (block.notes("run on").contains("the driver double")) {
-        assumeTrue(OS.LINUX.isCurrentOs(), "the driver double is for Linux");
-        child
-            .env("TENON_CUDA_DRIVER", Packaged.path("driverDouble"))
-            .env("TENON_CUDA_PATH", folder);
-      }
-      String out = child.args(main).run().expectSuccess().out();
+      String out = child(folder, List.of(block)).args(main).run().expectSuccess().out();
       if (block.output() != null) {
         assertThat(out).isEqualTo(block.output());
       }
@@ -120,12 +117,13 @@ class CodeTest {
   }
 
   private void runClojure(Page page) throws IOException {
+    List<Block> blocks = page.blocks("clojure");
     String code =
-        page.blocks("clojure").stream()
+        blocks.stream()
             .map(block -> String.join("\n", block.notes("given")) + "\n" + block.code())
             .collect(joining("\n"));
     Outcome session =
-        child(Files.createTempDirectory(folders, "clojure"), page.blocks("clojure"))
+        child(Files.createTempDirectory(folders, "clojure"), blocks)
             .args("clojure.main")
             .input(RESULT.matcher(code).replaceAll("(println \"\\\\n;=>\" (pr-str *1))"))
             .run()
@@ -134,6 +132,9 @@ class CodeTest {
     // The first run logs its download, in two lines.
     assertThat(session.err().replaceAll(".*\n.*: Downloading .*\n", "")).isEmpty();
     assertThat(results(session.out())).isEqualTo(results(code));
+    blocks.stream()
+        .filter(block -> block.output() != null)
+        .forEach(block -> assertThat(session.out()).as(block.place()).contains(block.output()));
   }
 
   private static List<String> results(String text) {
@@ -141,12 +142,18 @@ class CodeTest {
   }
 
   private static Child child(Path folder, List<Block> blocks) {
-    return Child.java()
-        .env("HF_HOME", needsHub(blocks) ? Tools.hubHome() : folder)
-        .directory(folder)
-        .env("TENON_DEVICE", "cpu")
-        .args("--enable-native-access=ALL-UNNAMED")
-        .classPath(classPath(folder));
+    Child child =
+        Child.java()
+            .env("HF_HOME", needsHub(blocks) ? Tools.hubHome() : folder)
+            .directory(folder)
+            .env("TENON_DEVICE", "cpu")
+            .args("--enable-native-access=ALL-UNNAMED")
+            .classPath(classPath(folder));
+    if (runsOn(blocks, "the driver double")) {
+      assumeTrue(OS.LINUX.isCurrentOs(), "the driver double is for Linux");
+      child.env("TENON_CUDA_DRIVER", Packaged.path("driverDouble")).env("TENON_CUDA_PATH", folder);
+    }
+    return child;
   }
 
   private static List<Path> classPath(Path folder) {

@@ -1,5 +1,7 @@
 package dev.tenon.docs;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.tenon.testing.Packaged;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,6 +33,12 @@ record Page(Path file, String text) {
           .map(note -> note.group(1).strip())
           .toList();
     }
+
+    /** This block and the next as one, which must print what both do. */
+    Block followedBy(Block next) {
+      String printed = requireNonNullElse(output, "") + requireNonNullElse(next.output, "");
+      return new Block(place, comments + next.comments, code + next.code, printed);
+    }
   }
 
   static Page read(String name) throws IOException {
@@ -55,6 +63,20 @@ record Page(Path file, String text) {
         .filter(match -> match.group(2).equals(language))
         .map(match -> new Block(placeOf(match), match.group(1), match.group(3), match.group(4)))
         .toList();
+  }
+
+  /** Each Java block is a program, but one that "goes on" takes in all those after it. */
+  List<Block> javaPrograms() {
+    List<Block> programs = new ArrayList<>();
+    for (Block block : blocks("java")) {
+      int last = programs.size() - 1;
+      if (last >= 0 && !programs.get(last).notes("goes on").isEmpty()) {
+        programs.set(last, programs.get(last).followedBy(block));
+      } else {
+        programs.add(block);
+      }
+    }
+    return programs;
   }
 
   /** The text without its code blocks. */
