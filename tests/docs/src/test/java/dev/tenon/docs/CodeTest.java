@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,6 +36,9 @@ class CodeTest {
   private static final Pattern IMPORT = Pattern.compile("(?m)^import [^;]+;");
   private static final Pattern CLASS = Pattern.compile("(?m)^(?:public |final )*class (\\w+)");
   private static final Pattern RESULT = Pattern.compile("(?m)^;+ ?=> (.*)$");
+  private static final Pattern VAR =
+      Pattern.compile(
+          "[`(](t|tio|nn|optim|linalg|fft|table|image|notebook|text|cuda)/([^\\s`()]+)");
 
   @TempDir Path folders;
 
@@ -47,6 +51,34 @@ class CodeTest {
   @TestFactory
   Stream<DynamicTest> withTheHub() throws IOException {
     return tests(true);
+  }
+
+  /** Prose and tables name many functions that no block calls. */
+  @Test
+  void everyClojureVarThatIsNamedExists() throws IOException {
+    String names =
+        Page.all().stream()
+            .flatMap(page -> VAR.matcher(page.prose()).results())
+            .map(name -> namespace(name.group(1)) + "/" + name.group(2))
+            .distinct()
+            .collect(joining(" "));
+    assertThat(names).isNotEmpty();
+
+    Outcome missing =
+        child(folders, List.of())
+            .args("clojure.main", "-")
+            .input("(run! println (remove requiring-resolve '[" + names + "]))")
+            .run()
+            .expectSuccess();
+    assertThat(missing.out()).isEmpty();
+  }
+
+  private static String namespace(String alias) {
+    return switch (alias) {
+      case "t" -> "tenon.core";
+      case "tio" -> "tenon.io";
+      default -> "tenon." + alias;
+    };
   }
 
   private Stream<DynamicTest> tests(boolean onHub) throws IOException {
