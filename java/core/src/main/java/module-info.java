@@ -1,6 +1,7 @@
 /** Tensors for the JVM, on the CPU or an NVIDIA GPU. */
 @SuppressWarnings("module") // The native modules depend on this one, so they are compiled after it.
 module dev.tenon {
+  requires static java.desktop;
   requires static org.jspecify;
 
   exports dev.tenon;

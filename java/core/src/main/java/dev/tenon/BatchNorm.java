@@ -5,7 +5,7 @@ import java.util.List;
 /** The result of {@link Nn#batchNormTraining}. */
 public final class BatchNorm extends Results {
   BatchNorm(List<Tensor> tensors) {
-    super(tensors);
+    super(tensors, "output", "mean", "variance");
   }
 
   /** Returns the normalised batch. */

@@ -252,6 +252,11 @@ public final class Grad {
     public T grads() {
       return grads;
     }
+
+    @Override
+    public String toString() {
+      return describe(this, List.of("value", "grads"), List.of(value, grads));
+    }
   }
 
   /**
@@ -312,6 +317,12 @@ public final class Grad {
     }
 
     @Override
+    public String toString() {
+      List<String> names = List.of("value", "grads", "aux");
+      return Results.describe(this, names, Arrays.asList(value(), grads(), aux));
+    }
+
+    @Override
     protected Collection<?> members() {
       return Arrays.asList(result, aux);
     }
@@ -361,6 +372,11 @@ public final class Grad {
       tape.close();
       values.forEach(Tensor::close);
       made.forEach(owner -> Scope.handleOf(owner).free());
+    }
+
+    @Override
+    public String toString() {
+      return Results.describe(this, List.of("value"), List.of(value()));
     }
 
     @Override

@@ -5,7 +5,7 @@ import java.util.List;
 /** The result of {@link Tensor#histogram()}. */
 public final class Histogram extends Results {
   Histogram(List<Tensor> tensors) {
-    super(tensors);
+    super(tensors, "counts", "edges");
   }
 
   /** Returns the {@code int64} count of each bin. */

@@ -14,7 +14,7 @@ import java.util.function.IntFunction;
  */
 final class HostData implements AutoCloseable {
   /** JVMs refuse arrays a little short of {@code Integer.MAX_VALUE}. */
-  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+  static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
   private final DType dtype;
   private long id;

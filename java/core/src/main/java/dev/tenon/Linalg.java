@@ -242,7 +242,7 @@ public final class Linalg {
   /** The result of {@link #slogdet}. */
   public static final class Slogdet extends Results {
     private Slogdet(List<Tensor> tensors) {
-      super(tensors);
+      super(tensors, "sign", "logabsdet");
     }
 
     /** Returns -1, 0 or 1; or for a complex matrix, 0 or a number of magnitude 1. */
@@ -259,7 +259,7 @@ public final class Linalg {
   /** The result of {@link #qr}: {@code a = q @ r}. */
   public static final class Qr extends Results {
     private Qr(List<Tensor> tensors) {
-      super(tensors);
+      super(tensors, "q", "r");
     }
 
     /** Returns the factor with orthonormal columns. */
@@ -276,7 +276,7 @@ public final class Linalg {
   /** The result of {@link #svd}: {@code a = u @ diag(s) @ vh}. */
   public static final class Svd extends Results {
     private Svd(List<Tensor> tensors) {
-      super(tensors);
+      super(tensors, "u", "s", "vh");
     }
 
     /** Returns the left singular vectors, as columns. */
@@ -298,7 +298,7 @@ public final class Linalg {
   /** The result of {@link #eig}. */
   public static final class Eig extends Results {
     private Eig(List<Tensor> tensors) {
-      super(tensors);
+      super(tensors, "eigenvalues", "eigenvectors");
     }
 
     /** Returns the eigenvalues. */
@@ -315,7 +315,7 @@ public final class Linalg {
   /** The result of {@link #eigh}. */
   public static final class Eigh extends Results {
     private Eigh(List<Tensor> tensors) {
-      super(tensors);
+      super(tensors, "eigenvalues", "eigenvectors");
     }
 
     /** Returns the eigenvalues, ascending. */

@@ -34,6 +34,11 @@ public final class Npy {
     return Tensor.adopt(TensorFiles.open(READ, file).read(FileNatives::readNpy));
   }
 
+  /** As {@link #read(Path)}, with the path as text. */
+  public static Tensor read(String file) throws IOException {
+    return read(TensorFiles.path(READ, file));
+  }
+
   /**
    * Reads one array, and leaves the stream just after it, where the next may begin.
    *
@@ -49,6 +54,11 @@ public final class Npy {
    */
   public static void write(Path file, Tensor tensor) throws IOException {
     TensorFiles.write(WRITE, file, content(WRITE, tensor, "the tensor"));
+  }
+
+  /** As {@link #write(Path, Tensor)}, with the path as text. */
+  public static void write(String file, Tensor tensor) throws IOException {
+    write(TensorFiles.path(WRITE, file), tensor);
   }
 
   /** Writes one array, and flushes the stream. */

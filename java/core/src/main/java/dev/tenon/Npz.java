@@ -34,6 +34,11 @@ public final class Npz {
     return TensorFiles.readAll(TensorFiles.open(READ, file), FileNatives::readNpz);
   }
 
+  /** As {@link #read(Path)}, with the path as text. */
+  public static Map<String, Tensor> read(String file) throws IOException {
+    return read(TensorFiles.path(READ, file));
+  }
+
   /** Reads all arrays. The stream is first read to its end, into memory. */
   public static Map<String, Tensor> read(InputStream in) throws IOException {
     return TensorFiles.readAll(TensorFiles.open(READ, in), FileNatives::readNpz);
@@ -64,6 +69,11 @@ public final class Npz {
   /** Writes a file atomically, uncompressed and in the map's order, like {@code numpy.savez}. */
   public static void write(Path file, Map<String, Tensor> tensors) throws IOException {
     TensorFiles.write(WRITE, file, NpzWriter.stored(members(WRITE, tensors)));
+  }
+
+  /** As {@link #write(Path, Map)}, with the path as text. */
+  public static void write(String file, Map<String, Tensor> tensors) throws IOException {
+    write(TensorFiles.path(WRITE, file), tensors);
   }
 
   /** Writes an uncompressed archive, and flushes the stream. */

@@ -39,6 +39,11 @@ public final class Safetensors {
     return isIndex(READ, file) ? readShards(ShardIndex.read(file)) : readFile(file);
   }
 
+  /** As {@link #read(Path)}, with the path as text. */
+  public static Map<String, Tensor> read(String file) throws IOException {
+    return read(TensorFiles.path(READ, file));
+  }
+
   /** Reads all tensors, and leaves the stream just after the last. */
   public static Map<String, Tensor> read(InputStream in) throws IOException {
     return TensorFiles.readAll(TensorFiles.open(READ, in), FileNatives::readSafetensors);
@@ -82,6 +87,11 @@ public final class Safetensors {
   /** Writes a file atomically, with the names in the map's order. */
   public static void write(Path file, Map<String, Tensor> tensors) throws IOException {
     write(file, tensors, Map.of());
+  }
+
+  /** As {@link #write(Path, Map)}, with the path as text. */
+  public static void write(String file, Map<String, Tensor> tensors) throws IOException {
+    write(TensorFiles.path(WRITE, file), tensors);
   }
 
   /** Writes a file atomically, with metadata. */

@@ -64,6 +64,11 @@ public final class Tenon {
     return Checks.given(check, "explain", "the check").run();
   }
 
+  /** Sets how {@link Tensor#toString()} prints from now on, on every thread. */
+  public static void setPrintOptions(PrintOptions options) {
+    PrintOptions.current = Checks.given(options, "setPrintOptions", "the options");
+  }
+
   /** Returns how much memory tensors take on the CPU. */
   public static TensorMemory memory() {
     return memory(Device.cpu());

@@ -20,6 +20,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * IllegalStateException} for a closed tensor, and {@link TensorMemoryException} when its result
  * doesn't fit. A deserialized tensor is on the CPU, and in no scope.
  */
-public final class Tensor implements AutoCloseable, Serializable {
+public final class Tensor implements AutoCloseable, Iterable<Tensor>, Serializable {
   private static final long serialVersionUID = 1;
 
   /** Null only in a copy made by a serializer that goes by fields. */
@@ -178,9 +179,33 @@ public final class Tensor implements AutoCloseable, Serializable {
     return NioBuffers.bytesToTensor(bytes, dtype, shape);
   }
 
-  /** Copies a rectangular array of arrays of a primitive type, such as a {@code float[][]}. */
+  /** Returns these numbers as an {@code int64} vector: {@code Tensor.of(1, 2, 3)}. */
+  public static Tensor of(long... values) {
+    return of(values, new long[0]);
+  }
+
+  /** Returns these numbers as a {@code float32} vector: {@code Tensor.of(1f, 2f)}. */
+  public static Tensor of(float... values) {
+    return of(values, new long[0]);
+  }
+
+  /** Returns these numbers as a {@code float64} vector: {@code Tensor.of(1.0, 2.5)}. */
+  public static Tensor of(double... values) {
+    return of(values, new long[0]);
+  }
+
+  /** As {@link #fromNested}, for an array of rows, such as a {@code double[][]}. */
+  public static Tensor of(Object[] rows) {
+    return NestedArrays.toTensor("of", rows);
+  }
+
+  /**
+   * Copies arrays or lists that are nested evenly, such as a {@code float[][]} or a {@code
+   * List<List<Double>>}. The dtype is that of the Java type. Boxed numbers of several types
+   * promote.
+   */
   public static Tensor fromNested(Object arrays) {
-    return NestedArrays.toTensor(arrays);
+    return NestedArrays.toTensor("fromNested", arrays);
   }
 
   /** Returns a {@code bool} tensor with no axes. */
@@ -231,6 +256,11 @@ public final class Tensor implements AutoCloseable, Serializable {
 
   // Creation, on the CPU unless on a device or like another tensor
 
+  /** Returns {@code float64} zeros. */
+  public static Tensor zeros(long... shape) {
+    return zeros(DType.FLOAT64, shape);
+  }
+
   /** Returns a tensor of zeros. With no shape, it has no axes. */
   public static Tensor zeros(DType dtype, long... shape) {
     return zeros(Device.cpu(), dtype, shape);
@@ -244,6 +274,11 @@ public final class Tensor implements AutoCloseable, Serializable {
   /** Returns zeros of this shape, dtype and device. */
   public Tensor zerosLike() {
     return fullLike(0);
+  }
+
+  /** Returns {@code float64} ones. */
+  public static Tensor ones(long... shape) {
+    return ones(DType.FLOAT64, shape);
   }
 
   /** Returns a tensor of ones. With no shape, it has no axes. */
@@ -368,6 +403,11 @@ public final class Tensor implements AutoCloseable, Serializable {
   public static Tensor linspace(
       Device device, DType dtype, double start, double stop, long count, boolean endpoint) {
     return Ops.linspace(device, dtype, start, stop, count, endpoint);
+  }
+
+  /** Returns a {@code float64} identity matrix. */
+  public static Tensor eye(long size) {
+    return eye(DType.FLOAT64, size);
   }
 
   /** Returns an identity matrix. */
@@ -1422,6 +1462,31 @@ public final class Tensor implements AutoCloseable, Serializable {
     return Ops.get(this, indices);
   }
 
+  /** Returns NumPy's {@code x[row]}: a view of one position of the first axis. */
+  public Tensor get(long row) {
+    return get(Index.at(row));
+  }
+
+  /** Returns NumPy's {@code x[row, column]}, as a view. For a number, see {@link #getDouble}. */
+  public Tensor get(long row, long column) {
+    return get(Index.at(row), Index.at(column));
+  }
+
+  /**
+   * Returns the positions of the first axis in turn. Each is a new view, which is made when it is
+   * asked for and belongs to the scope of that moment.
+   *
+   * @throws IllegalArgumentException if there is no axis
+   */
+  @Override
+  public Iterator<Tensor> iterator() {
+    if (Operands.live("iterator", this, "the tensor").ndim() == 0) {
+      throw new IllegalArgumentException(
+          "a tensor with no axes has no rows to iterate over; take its one element instead");
+    }
+    return new Rows(this);
+  }
+
   /**
    * Returns a view of one axis from {@code start} up to {@code stop}, as {@link Index#range} has
    * them.
@@ -2153,11 +2218,21 @@ public final class Tensor implements AutoCloseable, Serializable {
     return handle == null || handle.id() == Handle.CLOSED;
   }
 
-  /** Returns the elements laid out as NumPy prints them, with only the edges of a large tensor. */
+  /**
+   * Returns the elements laid out as NumPy prints them, with only the edges of a large tensor. See
+   * {@link Tenon#setPrintOptions}.
+   */
   @Override
   public String toString() {
+    return toString(PrintOptions.current);
+  }
+
+  /** As {@link #toString()}, with these options. */
+  public String toString(PrintOptions options) {
+    Checks.given(options, "toString", "the options");
     try {
-      return alive(TensorNatives.text(id("toString", this), 8, 75, 1000));
+      long id = id("toString", this);
+      return alive(TensorNatives.text(id, options.precision, options.width, options.threshold));
     } catch (RuntimeException | NativeLoadError e) {
       return isClosed() ? "tensor(closed)" : "tensor(unreadable: " + e.getMessage() + ")";
     }

@@ -24,6 +24,10 @@ final class TensorFiles {
 
   private TensorFiles() {}
 
+  static Path path(String op, String file) {
+    return Path.of(Checks.given(file, op, "the file"));
+  }
+
   static Origin open(String op, Path file) throws IOException {
     return Origin.of(Checks.given(file, op, "the file"));
   }

@@ -29,9 +29,19 @@ public final class TensorRandom {
     return new TensorRandom(seed, streams, Checks.given(device, "on", "the device"));
   }
 
+  /** As {@link #uniform(DType, long...)}, in {@code float64}. */
+  public Tensor uniform(long... shape) {
+    return uniform(DType.FLOAT64, shape);
+  }
+
   /** Returns floats spread evenly from 0 up to, but not including, 1. */
   public Tensor uniform(DType dtype, long... shape) {
     return Ops.uniform(device, seed, nextStream(), dtype, shape);
+  }
+
+  /** As {@link #normal(DType, long...)}, in {@code float64}. */
+  public Tensor normal(long... shape) {
+    return normal(DType.FLOAT64, shape);
   }
 
   /** Returns floats from the normal distribution with mean 0 and variance 1. */
@@ -47,6 +57,11 @@ public final class TensorRandom {
   /** Returns the {@code int64} numbers from 0 up to {@code count}, shuffled. */
   public Tensor permutation(long count) {
     return Ops.permutation(device, seed, nextStream(), count);
+  }
+
+  @Override
+  public String toString() {
+    return "TensorRandom(seed=" + seed + ", " + device + ")";
   }
 
   Tensor dropout(Tensor x, double probability) {

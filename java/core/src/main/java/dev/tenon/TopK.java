@@ -5,7 +5,7 @@ import java.util.List;
 /** The result of {@link Tensor#topK}. */
 public final class TopK extends Results {
   TopK(List<Tensor> tensors) {
-    super(tensors);
+    super(tensors, "values", "indices");
   }
 
   /** Returns the values, best first. */

@@ -5,7 +5,7 @@ import java.util.List;
 /** The result of {@link Tensor#uniqueAll}. */
 public final class Unique extends Results {
   Unique(List<Tensor> tensors) {
-    super(tensors);
+    super(tensors, "values", "indices", "inverseIndices", "counts");
   }
 
   /** Returns the distinct values, ascending. */

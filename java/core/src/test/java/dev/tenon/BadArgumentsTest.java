@@ -43,6 +43,8 @@ class BadArgumentsTest {
             Order.ASCENDING,
             Conv.defaults(),
             Index.all(),
+            PrintOptions.defaults(),
+            Transform.defaults(),
             TensorRandom.seeded(1),
             Tensor.builder(DType.FLOAT32, 4, 4),
             "ij->ji",
@@ -124,7 +126,9 @@ class BadArgumentsTest {
             Index.class,
             Npy.class,
             Npz.class,
-            Safetensors.class);
+            Safetensors.class,
+            Images.class,
+            PrintOptions.class);
     for (Class<?> owner : classes) {
       for (Method method : owner.getDeclaredMethods()) {
         if (Modifier.isPublic(method.getModifiers())
@@ -139,6 +143,9 @@ class BadArgumentsTest {
     Object receiver = ordinary.get(method.getDeclaringClass());
     Class<?>[] types = method.getParameterTypes();
     Object[] arguments = Arrays.stream(types).map(ordinary::get).toArray();
+    if (types.length > 0 && types[0] == String.class && method.getName().matches("read|write.*")) {
+      arguments[0] = ordinary.get(Path.class).toString();
+    }
     if (bad != null
         && takes.test(method.getDeclaringClass())
         && !Modifier.isStatic(method.getModifiers())) {

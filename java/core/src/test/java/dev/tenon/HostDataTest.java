@@ -12,6 +12,7 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -102,8 +103,25 @@ class HostDataTest {
         .isThrownBy(() -> Tensor.fromNested(new int[][] {null, {1}}))
         .withMessageEndingWith("row [0] is null");
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Tensor.fromNested(new Float[][] {{1f}}))
-        .withMessageEndingWith("not java.lang.Float[][]");
+        .isThrownBy(() -> Tensor.fromNested(new char[][] {{'a'}}))
+        .withMessageEndingWith("not char[][]");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Tensor.fromNested(List.of(List.of(1, 2), List.of(3))))
+        .withMessageEndingWith("row [1] has length 1, but the first has 2");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Tensor.fromNested(List.of(new int[1], new float[1])))
+        .withMessageEndingWith("row [1] is float[], but the first is int[]");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Tensor.fromNested(List.of(List.of(1), 2)))
+        .withMessageEndingWith("row [1] is a java.lang.Integer");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Tensor.of(new Float[][] {{1f, 2f}, {3f, null}}))
+        .withMessageStartingWith("of: the item at [1][1] is null");
+    List<Object> ring = new ArrayList<>();
+    ring.add(ring);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Tensor.fromNested(ring))
+        .withMessageEndingWith("holds itself");
   }
 
   @Test

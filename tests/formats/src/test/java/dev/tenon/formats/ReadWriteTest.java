@@ -101,10 +101,12 @@ class ReadWriteTest {
   @EnumSource
   void aMissingFileOrFolderIsJavasOwnException(Format format) {
     Path file = folder.resolve("absent/x");
-    for (ThrowingCallable call :
-        List.<ThrowingCallable>of(() -> format.read(file), () -> format.write(file, small()))) {
-      assertThatThrownBy(call).isInstanceOf(NoSuchFileException.class).hasMessage(file.toString());
-    }
+    assertThatThrownBy(() -> format.read(file))
+        .isInstanceOf(NoSuchFileException.class)
+        .hasMessage(file.toString());
+    assertThatThrownBy(() -> format.write(file, small()))
+        .isInstanceOf(NoSuchFileException.class)
+        .hasMessage(file + ": its folder does not exist");
     assertThatThrownBy(() -> format.read(folder)).hasMessage(folder + ": Is a directory");
     assertThatThrownBy(() -> format.write(folder, small())).hasMessage(folder + ": Is a directory");
   }

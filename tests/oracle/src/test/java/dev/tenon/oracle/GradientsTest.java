@@ -50,6 +50,8 @@ class GradientsTest {
             .map(Method::getName)
             // MutableTensorTest shows that this refuses a traced tensor.
             .filter(name -> !name.equals("mutableCopy"))
+            // Its rows come from get.
+            .filter(name -> !name.equals("iterator"))
             .filter(name -> !exempt.contains(name))
             .collect(toSet());
     Set<String> constant = declaredConstant();

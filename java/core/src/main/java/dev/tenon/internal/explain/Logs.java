@@ -11,12 +11,13 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** Explains a log from any machine, by its text alone. */
-final class Logs {
+public final class Logs {
   private static final int LONGEST_LOG = 16 << 20;
 
   private Logs() {}
 
-  static Report explain(InputStream in) throws IOException {
+  /** Explains what is left of a stream. */
+  public static Report explain(InputStream in) throws IOException {
     byte[] bytes = in.readNBytes(LONGEST_LOG);
     NativeLoader.ensureLoaded();
     Report report = Report.fromJson(ExplainNatives.explainLog(bytes));

@@ -60,6 +60,8 @@ public final class AtomicFile {
       } else if (old != null && !Files.isWritable(target) && isLocal(target)) {
         // A rename would take no notice.
         throw new AccessDeniedException(file.toString(), null, "the file is read-only");
+      } else if (old == null && lacksFolder(target)) {
+        throw new NoSuchFileException(file.toString(), null, "its folder does not exist");
       } else {
         replace(target, old != null, content);
       }
@@ -135,6 +137,10 @@ public final class AtomicFile {
     } catch (NoSuchFileException e) {
       return null;
     }
+  }
+
+  private static boolean lacksFolder(Path file) {
+    return isLocal(file) && file.getParent() != null && Files.notExists(file.getParent());
   }
 
   private static boolean isLocal(Path file) {
