@@ -12,7 +12,8 @@
   devices are keywords, and options come last, in a map.
 
   * In and out: `tensor`, `zeros`, `arange`, `rng`; `->vec`, `->array`, `item`.
-  * Looking: `shape`, `dtype`, `device`, `get`.
+  * Looking: `shape`, `dtype`, `device`, `get`, `set-print-options!`. See also `tenon.table`,
+    `tenon.image`, `tenon.notebook` and `tenon.test`.
   * Computing: `+`, `-`, `*`, `/`, `matmul`, `sum` and their like. See also `tenon.nn`,
     `tenon.linalg`, `tenon.fft`, `tenon.io` and `tenon.cuda`.
   * In place: `mutable`, `assign!`, `append!`, `snapshot`.
@@ -21,19 +22,28 @@
     free tensors at once.
   * When a native library won't load: `doctor` and `explain`.
 
+  A tensor is seqable: `seq`, `first`, `map`, `reduce` and `into` go over views of its first axis.
+  It is no collection. For `count`, `nth` or destructuring, `unstack` it; clojure.core's `get` and
+  `flatten` find nothing in it. `datafy` gives the map that it prints as, and `nav` all its :data.
+
+  Every tensor counts as true, even one that holds false: in `if` or `is`, use `any?` or `all?`.
+
   Many names are also clojure.core's, so use an alias rather than `:refer :all`."
-  (:refer-clojure
-   :exclude [+ - * / < <= > >= abs concat conj empty flatten get loop max min repeat set sort take])
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [+ - * / < <= > >= abs any? concat conj defn empty flatten get loop max
+                            min repeat set sort take])
   (:require [clojure.core :as core]
             [clojure.string :as str]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data]
+            [tenon.internal.errors :refer [defn]]
             [tenon.internal.grad :as grad]
             [tenon.internal.mutable :as mutable]
             [tenon.internal.ops :as ops]
-            [tenon.internal.print]
+            [tenon.internal.print :as print]
             [tenon.internal.report :as report]
-            [tenon.internal.scope :as scope])
+            [tenon.internal.scope :as scope]
+            [tenon.internal.tree :as tree])
   (:import (dev.tenon Device DType MutableTensor Padding Scope SharedTensor Tenon Tensor
                       TensorBuilder TensorRandom)))
 
@@ -59,18 +69,24 @@
              where it wraps as in `astype`. A ByteBuffer's bytes are read as this dtype.
   * :shape   the shape for the elements, taken in row-major order
   * :device  see `device`
+  * :missing the number for each nil, such as ##NaN
+
+  A byte array is signed, so for pixels give it the :dtype :uint8, or see `tenon.image`.
 
   `data` may also be a map of these options and :data, which is how a tensor prints."
   (^Tensor [data] (tensor data nil))
   (^Tensor [data opts]
-   (let [{:keys [dtype shape device]} (args/options "tensor" opts [:dtype :shape :device])]
+   (let [{:keys [dtype shape device missing]}
+         (args/options "tensor" opts [:dtype :shape :device :missing])]
      (if (and (map? data) (not (data/complex? data)))
        (if (contains? data :data)
          (tensor (:data data) (merge (dissoc data :data) opts))
-         (args/expected "tensor" ":data in a map" data))
+         (args/refuse "tensor" "needs :data in a map, not " (args/describe data)
+                      "; for a map of columns, see tenon.table/->tensor"))
        (let [device (some->> device (args/device "tensor"))
              shape (some->> shape (args/sizes "tensor"))
-             made (data/tensor "tensor" data (some->> dtype (args/dtype "tensor")))
+             missing (some->> missing (args/instance "tensor" Number "a number"))
+             made (data/tensor "tensor" data (some->> dtype (args/dtype "tensor")) missing)
              shaped (if shape (with-open [made made] (.reshape made shape)) made)]
          (if device (data/moved shaped device) shaped))))))
 
@@ -105,7 +121,10 @@
 
 (defn copy-to!
   "Copies the elements, converted as by `astype`, to the start of a primitive array or to the
-  position of an NIO buffer, and returns that. A ByteBuffer gets the elements' own bytes."
+  position of an NIO buffer, and returns that. A ByteBuffer gets the elements' own bytes.
+
+  A byte array is signed, so a float above 127 becomes 127. For pixels, first `astype` to :uint8,
+  or see `tenon.image`."
   [x target]
   (data/copy-to "copy-to!" (data/coerce "copy-to!" x) target)
   target)
@@ -124,6 +143,27 @@
         (.isComplex dtype) (data/complex-item (.get x (args/indices "item" position)))
         (.isIntegral dtype) (data/whole-number dtype (if index (.getLong x index) (.longValue x)))
         :else (if index (not (zero? (.getLong x index))) (.booleanValue x))))))
+
+;;; Printing
+
+(defn set-print-options!
+  "Sets how tensors print from now on, on every thread. An option that is left out has its default.
+
+  * :precision  the most digits after the point (all; 8 for `str`)
+  * :threshold  the most elements of a tensor that prints whole (256; 1000 for `str`), or ##Inf
+  * :width      of a line. `pr` then breaks lines, and `pprint` keeps its own margin (75 for `str`).
+
+  Printing so leaves out digits and elements, also when it is to a file. To save a tensor, use
+  `tenon.io`, or print it within `(binding [*print-dup* true] ..)`, which leaves out nothing."
+  [opts]
+  (print/set-options! "set-print-options!" opts)
+  nil)
+
+(defn ->str
+  "Returns `x` in NumPy's layout, as `str` does. The options are those of `set-print-options!`, for
+  this once: `(println (->str x {:threshold ##Inf :width 200}))`."
+  (^String [x] (->str x nil))
+  (^String [x opts] (print/text "->str" (data/coerce "->str" x) opts)))
 
 ;;; Properties
 
@@ -226,6 +266,7 @@
 
   A device is :cpu, :cuda (the first NVIDIA GPU), :cuda:1 and so on. :best stands for the first GPU
   that works, or else the CPU. Wherever a device is wanted, a tensor stands for its own.
+  :cuda:0 is given back as :cuda, so compare what this function returns for both.
 
   Throws `dev.tenon.NativeLoadError`, with the cause and its fix, for a GPU that can't be used.
   Once that is mended, the same call works in the same JVM."
@@ -233,9 +274,13 @@
   (args/device-keyword (args/device "device" tensor-or-device)))
 
 (defn to
-  "Returns `x` on a device: a copy, unless it is there already."
+  "Returns `x` on a device: a copy, unless it is there already. `x` may also be a map of parameters
+  or a vector of maps, nested to any depth. Its tensors are moved, and the rest stays as it is."
   ^Tensor [x device]
-  (.to (data/coerce "to" x) (args/device "to" device)))
+  (let [device (args/device "to" device)]
+    (if (tree/branch? x)
+      (tree/map-tensors #(.to ^Tensor % device) x)
+      (.to (data/coerce "to" x) device))))
 
 (defn synchronize!
   "Waits until a device has done all that was asked of it. Reading a tensor waits by itself, so
@@ -249,12 +294,19 @@
   "Evaluates `body`, then frees each tensor that this thread made meanwhile, but for those in the
   result. They now belong to the enclosing scope, if there is one.
 
-  The result is searched to any depth: collections, arrays, metadata, atoms and delays. Lazy
-  sequences are realised first, so none may be endless. Functions, futures and eductions are not
-  searched: `detach!` a tensor that one of them needs."
+  The result is searched to any depth: collections, transients, arrays, metadata, atoms and delays.
+  Lazy sequences are realised first, so none may be endless. What one of Clojure's collections
+  shares with an earlier result is not searched again, so a history of immutable values may grow.
+
+  Any other tensor is freed, wherever it has gone:
+
+  * into a function, future, promise, ref, agent, eduction or deftype, into `tap>` or `ex-data`, or
+    into an atom that the result doesn't hold: `detach!` it
+  * into a `memoize`, or a `delay`, lazy sequence or namespace that is first realised or required
+    within the body: make it within `outside`"
   [& body]
   `(with-open [scope# (Scope/open)]
-     (scope/keep-all "with-scope" scope# (do ~@body))))
+     (scope/keep-all "with-scope" scope# (scope/now) (do ~@body))))
 
 (defmacro loop
   "Like clojure.core's `loop` within `with-scope`, and each `recur` frees the tensors made in the
@@ -369,8 +421,9 @@
   (report/->data (Tenon/doctor)))
 
 (defn explain
-  "Prints why a native library, anybody's, failed to load: `(explain *e)`. Given the path of a
-  library, a jar or a folder, or a sequence of paths, prints what would stop them from loading.
+  "Prints why a native library, anybody's, failed to load: `(explain *e)`. It also takes a stack
+  trace or a log from any machine, pasted as a string. Given the path of a library, a jar or a
+  folder, or a sequence of paths, it prints what would stop them from loading.
   Options: :root, and one or several of each of :class-path, :platform, :search-path and :ignore.
   See also `explain-data`."
   ([throwable-or-paths] (explain throwable-or-paths nil))
@@ -902,7 +955,8 @@
 ;;; Comparisons and logic
 
 (defn equal
-  "Returns where `x` equals `y`, as :bool."
+  "Returns where `x` equals `y`, as :bool. Any tensor counts as true, so for `if` or `is` see
+  `array-equal?` and `tenon.test/difference`."
   ^Tensor [x y]
   (ops/comparison "equal" equal equal x y))
 
@@ -952,14 +1006,14 @@
   (ops/chain greater-equal (list* x y more)))
 
 (defn logical-and
-  "Returns where both are other than zero."
-  ^Tensor [x y]
-  (ops/on-tensors "logical-and" logicalAnd x y))
+  "Returns where all the operands are other than zero."
+  (^Tensor [x y] (ops/on-tensors "logical-and" logicalAnd x y))
+  (^Tensor [x y & more] (ops/fold "logical-and" logical-and x y more)))
 
 (defn logical-or
-  "Returns where either is other than zero."
-  ^Tensor [x y]
-  (ops/on-tensors "logical-or" logicalOr x y))
+  "Returns where any operand is other than zero."
+  (^Tensor [x y] (ops/on-tensors "logical-or" logicalOr x y))
+  (^Tensor [x y & more] (ops/fold "logical-or" logical-or x y more)))
 
 (defn logical-xor
   "Returns where just one is other than zero."
@@ -1014,19 +1068,32 @@
     [(args/real op (or rtol 1e-5)) (args/real op (or atol 1e-8))]))
 
 (defn is-close
-  "Returns where `|x - y| <= atol + rtol * |y|`, as :bool. NaN is close to nothing.
-  Options: :rtol (1e-5) and :atol (1e-8)."
+  "Returns where `|x - y| <= atol + rtol * |y|`, as :bool. NaN is close to nothing. For a boolean,
+  see `all-close?`. Options: :rtol (1e-5) and :atol (1e-8)."
   (^Tensor [x y] (is-close x y nil))
   (^Tensor [x y opts]
    (let [[rtol atol] (tolerances "is-close" opts)]
      (ops/on-tensors "is-close" isClose x y rtol atol))))
 
 (defn all-close?
-  "Returns whether `is-close`, with the same options, holds for all elements."
+  "Returns whether `is-close`, with the same options, holds for all elements. Shapes broadcast.
+  In a test, `tenon.test/difference` also checks them, and names the first difference."
   ([x y] (all-close? x y nil))
   ([x y opts]
    (let [[rtol atol] (tolerances "all-close?" opts)]
      (ops/on-tensors "all-close?" allClose x y rtol atol))))
+
+(defn all?
+  "Returns whether every value is other than zero, as a boolean."
+  [x]
+  (with-open [answer (.all (data/coerce "all?" x))]
+    (.booleanValue answer)))
+
+(defn any?
+  "Returns whether any value is other than zero, as a boolean."
+  [x]
+  (with-open [answer (.any (data/coerce "any?" x))]
+    (.booleanValue answer)))
 
 (defn array-equal?
   "Returns whether the shapes and all the values are equal. NaN equals nothing.
@@ -1117,11 +1184,15 @@
 
 (defn split
   "Returns a vector of views of an axis: that many equal parts for an integer, and for a vector the
-  parts before, between and after its positions. Options: :axis (0)."
+  parts before, between and after its positions. For batches, see `split-by-size`.
+  Options: :axis (0)."
   ([x parts-or-cuts] (split x parts-or-cuts nil))
   ([x parts-or-cuts opts]
    (let [x (data/coerce "split" x)
          axis (int (args/axis-option "split" opts 0))]
+     (when (and (pos-int? parts-or-cuts) (pos? (rem (.size x axis) parts-or-cuts)))
+       (args/refuse "split" "an axis of size " (.size x axis) " has no " parts-or-cuts
+                    " equal parts; for batches of that size, see split-by-size"))
      (vec (if (number? parts-or-cuts)
             (.split x (args/integer "split" parts-or-cuts) axis)
             (.split x (args/sizes "split" parts-or-cuts) axis))))))
@@ -1210,7 +1281,10 @@
   * :all         a whole axis
   * :...         all the axes that the other indices leave over
   * :new-axis    a new axis of size 1
-  * a tensor     the positions in it, or those where a :bool mask is true"
+  * a tensor     the positions in it, or those where a :bool mask is true
+
+  So [0 2] is the positions 0 and 1. For the positions 0 and 2, see `take`, or give a tensor on the
+  device of `x`: `(get x :all (tensor [0 2] {:device x}))`."
   ^Tensor [x & indices]
   (mutable/of-either "get" x get (args/indices "get" indices)))
 
@@ -1225,7 +1299,7 @@
 (defn set
   "Returns a copy after NumPy's `x[indices] = values`; see `get` for the indices. The values
   broadcast and take the dtype of `x`; a number that it can't hold is an error, as for `full`.
-  Where a position repeats, the last wins."
+  A tensor or an array converts as by `astype`. Where a position repeats, the last wins."
   ^Tensor [x values & indices]
   (let [x (data/coerce "set" x)]
     (ops/with-values "set" x values #(.set x % (args/indices "set" indices)))))
@@ -1242,6 +1316,12 @@
   :axis, returns these positions of that axis."
   (^Tensor [x indices] (take x indices nil))
   (^Tensor [x indices opts]
+   ;; The order of clojure.core's take. A number has no position but 0.
+   (when (and (number? x)
+              (tensor? indices)
+              (not (and (isdtype? indices :integral) (every? #{0 -1} (->array indices)))))
+     (args/refuse "take" "needs the tensor first, and then the positions; for the first " x
+                  " rows, see slice"))
    (let [x (data/coerce "take" x)
          indices (data/positions "take" x indices)]
      (if-let [axis (:axis (args/options "take" opts [:axis]))]
@@ -1308,13 +1388,13 @@
   (^Tensor [x opts] (.argmin (data/coerce "argmin" x) (args/axes "argmin" opts))))
 
 (defn all
-  "Returns whether every value is other than zero, as a :bool tensor.
+  "Returns whether every value is other than zero, as a :bool tensor. For a boolean, see `all?`.
   Options: :axis, an integer or a vector (all); :keep-dims, which leaves them with size 1."
   (^Tensor [x] (all x nil))
   (^Tensor [x opts] (.all (data/coerce "all" x) (args/axes "all" opts))))
 
 (defn any
-  "Returns whether any value is other than zero, as a :bool tensor.
+  "Returns whether any value is other than zero, as a :bool tensor. For a boolean, see `any?`.
   Options: :axis, an integer or a vector (all); :keep-dims, which leaves them with size 1."
   (^Tensor [x] (any x nil))
   (^Tensor [x opts] (.any (data/coerce "any" x) (args/axes "any" opts))))
@@ -1650,7 +1730,8 @@
          {:keys [aux]} (args/options op opts [:aux])]
      (fn [params & more] (grad/value-and-gradient op f aux params more)))))
 
-(defn vjp
+;; An error from within `f` keeps its own name.
+(core/defn vjp
   "Returns the :value of `f` at `params`, which may be any nesting of tensors, and a :pullback. That
   is a function from a cotangent, shaped as the value is, to the gradient of their product."
   [f params]

@@ -5,67 +5,50 @@
   `clojure.java.io/resource` gives. A target is a path or an OutputStream. A stream that you pass
   stays open. Files are written atomically: after any failure, an earlier file is still whole.
 
-  Tensors are read onto the CPU, and may be written from any device. Their names are read as
-  strings, and may be written as strings or keywords. A bad file gives an IOException that names
-  it and the cause."
-  (:require [clojure.java.io :as io]
-            [tenon.core]
+      (write-safetensors \"p.safetensors\" {:layers [{:w w :b b}]})
+      (read-safetensors \"p.safetensors\" {:key-fn keyword})
+
+  Tensors may be written from any device. Their names are read as strings, unless there is a
+  :key-fn. A bad file gives an IOException that names it and the cause."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
+  (:require [tenon.core]
             [tenon.internal.args :as args]
-            [tenon.internal.data :as data])
-  (:import (clojure.lang PersistentArrayMap)
-           (dev.tenon Npy Npz Safetensors Tensor)
-           (java.io InputStream OutputStream)
-           (java.net URI URL)
-           (java.util LinkedHashMap Map)))
+            [tenon.internal.data :as data]
+            [tenon.internal.errors :refer [defn]]
+            [tenon.internal.files :refer [reading writing]]
+            [tenon.internal.named :as named])
+  (:import (dev.tenon Npy Npz Safetensors Tensor)
+           (java.util Map)))
 
 (set! *warn-on-reflection* true)
 
-(defmacro ^:private reading
-  "Calls the overload of a static method that suits the symbol `source`."
-  [op method source & more]
-  (let [stream (with-meta (gensym "stream") {:tag `InputStream})]
-    `(args/loading
-      (cond
-        (args/path ~source) (~method (args/path ~source) ~@more)
-        (instance? InputStream ~source) (let [~stream ~source] (~method ~stream ~@more))
-        (or (bytes? ~source) (instance? URL ~source) (instance? URI ~source))
-        (with-open [~stream (io/input-stream ~source)] (~method ~stream ~@more))
-        :else (args/expected ~op "a path, a URL, bytes or an InputStream" ~source)))))
+(defn- placer
+  "Returns a function that moves a tensor that was just read to the option :device."
+  [op opts]
+  (if-let [device (some->> (:device opts) (args/device op))]
+    #(data/moved % device)
+    identity))
 
-(defmacro ^:private writing
-  "Calls the overload of a static method that suits the symbol `target`."
-  [op method target & more]
-  (let [stream (with-meta (gensym "stream") {:tag `OutputStream})]
-    `(args/loading
-      (if-let [path# (args/path ~target)]
-        (~method path# ~@more)
-        (let [~stream (args/instance ~op OutputStream "a path or an OutputStream" ~target)]
-          (~method ~stream ~@more))))))
+(defn- key-fn [op opts]
+  (args/instance op clojure.lang.IFn "a function" (or (:key-fn opts) identity)))
 
-(defn- in-order
-  "Returns a persistent map that keeps the order of the file."
-  [entries]
-  (PersistentArrayMap. (object-array (into [] (mapcat (juxt key val)) entries))))
-
-(defn- entry-name
-  ^String [op label]
-  (if (keyword? label)
-    (str (symbol label))
-    (args/instance op String "a string or a keyword as a name" label)))
-
-(defn- by-name
-  "Returns `entries` with strings as keys, and with `f` applied to each value."
-  ^Map [op entries f]
-  (let [named (LinkedHashMap.)]
-    (doseq [[label value] (args/instance op Map "a map" entries)]
-      (when (.put named (entry-name op label) (f op value))
-        (args/refuse op "two entries have the name " (entry-name op label))))
-    named))
+(defn- read-named [op opts read-one read-all]
+  (let [{label :name :keys [nested]} (args/options op opts [:name :key-fn :nested :device])
+        place (placer op opts)
+        key-fn (key-fn op opts)
+        arrange (if (if (nil? nested) (:key-fn opts) nested) named/nested named/in-order)]
+    (if label
+      (place (read-one (named/entry-name op label)))
+      (arrange op (mapv (fn [[label x]] [label (place x)]) (read-all)) key-fn))))
 
 (defn read-npy
-  "Reads one array. A stream is left just after it, where the next may begin."
-  ^Tensor [source]
-  (reading "read-npy" Npy/read source))
+  "Reads one array. A stream is left just after it, where the next may begin.
+  Options: :device (:cpu)."
+  (^Tensor [source] (read-npy source nil))
+  (^Tensor [source opts]
+   (let [place (placer "read-npy" (args/options "read-npy" opts [:device]))]
+     (place (reading "read-npy" Npy/read source)))))
 
 (defn write-npy
   "Writes one array, of any dtype but :bfloat16, which NumPy lacks."
@@ -73,42 +56,64 @@
   (writing "write-npy" Npy/write target (data/coerce "write-npy" x)))
 
 (defn read-npz
-  "Reads a map of all the arrays by name, in the archive's order. With the option :name, reads and
-  returns just that array."
+  "Reads a map of all the arrays by name, in the archive's order. The names are strings, even those
+  written as keywords, unless there is a :key-fn. The options are those of `read-safetensors`."
   ([source] (read-npz source nil))
   ([source opts]
-   (if-let [label (:name (args/options "read-npz" opts [:name]))]
-     (reading "read-npz" Npz/read source (entry-name "read-npz" label))
-     (in-order (reading "read-npz" Npz/read source)))))
+   (let [op "read-npz"]
+     (read-named op opts #(reading op Npz/read source ^String %) #(reading op Npz/read source)))))
 
 (defn write-npz
-  "Writes a map of tensors. With the option :compress, they are deflated."
+  "Writes a map of tensors, which may be nested as for `write-safetensors`.
+  Options: :compress, which deflates them; :nested, as there."
   ([target tensors] (write-npz target tensors nil))
   ([target tensors opts]
-   (let [tensors (by-name "write-npz" tensors data/coerce)]
-     (if (:compress (args/options "write-npz" opts [:compress]))
-       (writing "write-npz" Npz/writeCompressed target tensors)
-       (writing "write-npz" Npz/write target tensors)))))
+   (let [op "write-npz"
+         {:keys [compress nested]} (args/options op opts [:compress :nested])
+         tensors (named/flattened op tensors nested)]
+     (if compress
+       (writing op Npz/writeCompressed target tensors)
+       (writing op Npz/write target tensors)))))
 
 (defn read-safetensors
-  "Reads a map of all the tensors by name, in the header's order. With the option :name, reads and
-  returns just that tensor. For a sharded checkpoint, give the path of its index, such as
-  model.safetensors.index.json."
+  "Reads a map of all the tensors by name, in the header's order. The names are strings, even those
+  written as keywords, unless there is a :key-fn. For a sharded checkpoint, give the path of its
+  index, such as model.safetensors.index.json. Options:
+
+  * :key-fn  makes the keys, as `keyword` does
+  * :nested  splits the names at dots, so that layers.0.w is at [:layers 0 :w]. It is on if there
+             is a :key-fn, which then gets each part that is no position.
+  * :name    reads and returns just that tensor
+  * :device  (:cpu)"
   ([source] (read-safetensors source nil))
   ([source opts]
-   (if-let [label (:name (args/options "read-safetensors" opts [:name]))]
-     (reading "read-safetensors" Safetensors/read source (entry-name "read-safetensors" label))
-     (in-order (reading "read-safetensors" Safetensors/read source)))))
+   (let [op "read-safetensors"]
+     (read-named op opts
+                 #(reading op Safetensors/read source ^String %)
+                 #(reading op Safetensors/read source)))))
 
 (defn read-safetensors-metadata
-  "Reads the metadata alone, as a map of strings, which is empty if there is none."
-  [source]
-  (in-order (reading "read-safetensors-metadata" Safetensors/readMetadata source)))
+  "Reads the metadata alone, as a map of strings, which is empty if there is none.
+  Options: :key-fn, which makes the keys."
+  ([source] (read-safetensors-metadata source nil))
+  ([source opts]
+   (let [op "read-safetensors-metadata"
+         key-fn (key-fn op (args/options op opts [:key-fn]))]
+     (named/in-order op (reading op Safetensors/readMetadata source) key-fn))))
 
 (defn write-safetensors
-  "Writes a map of tensors. Options: :metadata, a map whose values are strings."
+  "Writes a map of tensors, whose keys are strings or keywords. It may be nested in maps and
+  vectors: {:layers [{:w x}]} has the name layers.0.w. A nil is left out. To get keywords and the
+  nesting back, read with {:key-fn keyword}. Options:
+
+  * :metadata  a map whose values are strings
+  * :nested    keeps apart the tensors of a vector that is a value of the outermost map. Without
+               it, they are stacked into one if they have one shape, as `tenon.core/tensor` does."
   ([target tensors] (write-safetensors target tensors nil))
   ([target tensors opts]
    (let [op "write-safetensors"
-         metadata (by-name op (or (:metadata (args/options op opts [:metadata])) {}) args/text)]
-     (writing op Safetensors/write target (by-name op tensors data/coerce) metadata))))
+         {:keys [metadata nested]} (args/options op opts [:metadata :nested])
+         metadata (named/by-name op
+                                 (args/instance op Map "a map" (or metadata {}))
+                                 #(args/text (str op ": the option :metadata, at " %1) %2))]
+     (writing op Safetensors/write target (named/flattened op tensors nested) metadata))))

@@ -10,9 +10,12 @@
   defaults are NumPy's: for `lstsq` and `matrix-rank` the larger side of the matrix times the
   epsilon of :float64, or for the rank of narrower floats that of :float32; for `pinv` 1e-15, but at
   least the smaller side times that epsilon. The conventions of `tenon.core` hold here too."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
   (:require [tenon.core]
             [tenon.internal.args :as args]
-            [tenon.internal.data :as data])
+            [tenon.internal.data :as data]
+            [tenon.internal.errors :refer [defn]])
   (:import (dev.tenon Linalg Tensor)))
 
 (set! *warn-on-reflection* true)

@@ -2,9 +2,12 @@
   "Layers of neural networks, as `torch.nn.functional` defines them. Images are
   [batch channels height width], and their batch axis is optional. The conventions of `tenon.core`
   hold here too."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
   (:require [tenon.core]
             [tenon.internal.args :as args]
-            [tenon.internal.data :as data])
+            [tenon.internal.data :as data]
+            [tenon.internal.errors :refer [defn]])
   (:import (dev.tenon Attention Conv Loss Nn Pool Resize Tensor TensorRandom)))
 
 (set! *warn-on-reflection* true)

@@ -11,9 +11,12 @@
   A state is a plain map: the :params, the number of :steps, and under :memory what the optimiser
   remembers, as tensors by name. `step` keeps any other key. `tensors` and `resume` save and restore
   a state, and `clip-by-norm` tames a large gradient."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
   (:require [clojure.string :as str]
             [tenon.core]
             [tenon.internal.args :as args]
+            [tenon.internal.errors :refer [defn]]
             [tenon.internal.scope :as scope]
             [tenon.internal.tree :as tree])
   (:import (dev.tenon Grad Optimizer Optimizer$State Scope Tensor)

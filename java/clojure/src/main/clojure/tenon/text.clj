@@ -6,8 +6,11 @@
 
   Models and tokenizers are safe to share between threads, and belong to no scope. They last until
   they are closed, as by `with-open`, or forgotten."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
   (:require [tenon.core]
-            [tenon.internal.args :as args])
+            [tenon.internal.args :as args]
+            [tenon.internal.errors :refer [defn]])
   (:import (dev.tenon DType Encoding Tensor Tokenizer Tokenizer$Options)
            (dev.tenon.models Embedder ModelHub ModelHub$Options ModelHub$Progress Reranker)
            (java.nio.file Path)

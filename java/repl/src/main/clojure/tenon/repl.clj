@@ -20,16 +20,18 @@
   '[[tenon.core :as t]
     [tenon.cuda :as cuda]
     [tenon.fft :as fft]
+    [tenon.image :as image]
     [tenon.io :as tio]
     [tenon.linalg :as linalg]
     [tenon.nn :as nn]
-    [tenon.optim :as optim]])
+    [tenon.optim :as optim]
+    [tenon.table :as table]])
 
 (defn- start []
   (apply require (concat main/repl-requires aliases))
   (try
     (t/load!)
-    (println "Tenon is loaded, as t, nn, optim, linalg, fft, tio and cuda."
+    (println "Tenon is loaded, as t, nn, optim, linalg, fft, tio, table, image and cuda."
              "Ctrl-C interrupts; Ctrl-D leaves.")
     (println "Try (t/sum [[1 2] [3 4]] {:axis 0}), (doc t/get) or (t/doctor).")
     (catch NativeLoadError failure (println (ex-message failure)))))

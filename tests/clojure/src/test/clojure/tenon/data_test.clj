@@ -63,7 +63,7 @@
    (t/tensor [1] {:dtype :float}) #"needs one of :bfloat16 .*not :float"
    (t/tensor [1] {:type :int8}) #"has no option :type; it has :dtype :shape :device"
    (t/tensor [1] :int8) #"needs a map with any of :dtype"
-   (t/tensor [1 2 3] {:shape [2 2]}) #"reshape"
+   (t/tensor [1 2 3] {:shape [2 2]}) #"^tensor.*shape \[2, 2\] holds 4 elements, not 3"
    (t/to [1] :gpu) #"to: needs a device, such as :cpu"
    (t/synchronize! :gpu) #"synchronize!: needs a device"
    (t/zeros [2.5]) #"zeros: needs an integer of 64 bits, not 2.5"
@@ -130,3 +130,22 @@
    (t/to [1 2] :cpu) [1 2]
    (t/synchronize! :cpu) nil
    ((juxt t/shape t/ndim t/size #(t/size % -1)) (t/zeros [2 3])) [[2 3] 2 6 3]))
+
+(deftest large-and-mixed-data-converts-exactly
+  (let [n 1100000
+        x (t/tensor (conj (vec (range n)) 0.5))]
+    (gives [(t/shape x) (t/item x (dec n)) (t/item x n)] [[(inc n)] (double (dec n)) 0.5]))
+  (are [data dtype] (= dtype (t/dtype (t/tensor data)))
+    [(int 1) (short 2)] :int64
+    [(float 1)] :float64
+    [(float-array 1) (double-array 1)] :float64
+    [[(byte-array 1)]] :int8)
+  (gives
+   (t/tensor [(byte-array [-56])] {:dtype :uint8}) [[200]]
+   (t/tensor [(double-array [1 2]) [3 4]]) [[1.0 2.0] [3.0 4.0]]
+   (t/tensor [Long/MAX_VALUE] {:dtype :uint64}) [Long/MAX_VALUE]
+   (t/->vec (t/reshape (t/arange 200) [2 1 100])) [[(range 100)] [(range 100 200)]]
+   (t/->vec (t/zeros [2 0 3])) [[] []])
+  (refuses
+   (t/tensor [0 -1] {:dtype :uint64}) #"-1 is out of the range of uint64"
+   (t/tensor (cons (range 100000) (repeat 10000 [1]))) #"the item at \[1\] has length 1"))

@@ -66,6 +66,7 @@
 (deftest each-function-calls-the-method-of-its-name
   (let [methods (for [method (.getDeclaredMethods Tensor)
                       :when (and (java.lang.reflect.Modifier/isPublic (.getModifiers method))
+                                 (not (java.lang.reflect.Modifier/isStatic (.getModifiers method)))
                                  (= Tensor (.getReturnType method))
                                  (every? #{Tensor} (.getParameterTypes method))
                                  (not= "searchsortedRight" (.getName method)))]
@@ -217,7 +218,7 @@
   (refuses
    (t/sum m {:axes 0}) #"sum: has no option :axes; it has :axis :keep-dims"
    (t/sum m 0) #"sum: needs a map with any of :axis :keep-dims as its options, not 0"
-   (t/sum m {:axis 4294967296}) #"sum: needs an axis"
+   (t/sum m {:axis 4294967296}) #"sum: the option :axis needs an axis"
    (t/cumulative-sum m) #"needs the option :axis for the shape \[2 3\]"))
 
 (deftest sorting-and-sets

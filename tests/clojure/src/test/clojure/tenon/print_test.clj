@@ -52,3 +52,29 @@
     (gives
      (pr-str [x]) "[#tenon/tensor {:closed true}]"
      (pretty x) ["#tenon/tensor {:closed true}"])))
+
+(deftest settings-change-every-way-of-printing
+  (let [x (t/tensor [0.12345 1.23456e-9 ##NaN] {:dtype :float32})
+        board (t/eye 40 {:dtype :int8})]
+    (try
+      (t/set-print-options! {:precision 2 :threshold ##Inf})
+      (gives
+       (pr-str x) "#tenon/tensor {:dtype :float32, :shape [3], :data [0.12 1.23E-9 ##NaN]}"
+       (str (t/tensor [0.12345])) "tensor([0.12], dtype=float64)"
+       (t/->str [0.12345] {:precision 3}) "tensor([0.123], dtype=float64)"
+       (t/item (read-string (binding [*print-dup* true] (pr-str x))) 0) (t/item x 0))
+      (is (t/array-equal? board (read-string (pr-str board))))
+      (is (not-any? #(str/includes? % "...") (cons (str board) (pretty board))))
+      (t/set-print-options! {:width 40})
+      (let [text (pr-str (t/arange 200))]
+        (is (every? #(<= (count %) 40) (str/split-lines text)))
+        (gives (read-string text) (range 200)))
+      (t/set-print-options! {:threshold 5})
+      (is (str/includes? (pr-str (t/arange 7)) "[0 1 2 ... 4 5 6]"))
+      (refuses (t/set-print-options! {:width 0}) #"the option :width must be at least 1, not 0")
+      (finally (t/set-print-options! nil)))
+    (is (str/includes? (str board) "..."))
+    (refuses (read-string (pr-str board)) #"tenon.io, or print it whole .*\*print-dup\*")))
+
+(deftest a-source-of-random-tensors-prints-its-seed
+  (gives (pr-str (t/rng 1)) "#<TensorRandom(seed=1, cpu)>"))

@@ -29,3 +29,10 @@
       (refuses (t/explain file {:root file}) #"is not the root of a Linux system")
       (finally (.delete file))))
   (refuses (t/explain nil) #"explain: needs a throwable, or a library's path, not nil"))
+
+(deftest explains-a-pasted-trace
+  (let [line (str "java.lang.UnsatisfiedLinkError: /app/libnd.so: libmkl_rt.so: cannot open shared "
+                  "object file: No such file or directory")]
+    (doseq [trace [line (str line "\n\tat app.Main.main(Main.java:3)")]]
+      (is (= ["DEPENDENCY_MISSING"] (map :code (:findings (t/explain-data trace)))))))
+  (is (= ["LIBRARY_NOT_FOUND"] (map :code (:findings (t/explain-data "no/libMyError.so"))))))

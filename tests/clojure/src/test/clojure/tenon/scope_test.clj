@@ -108,3 +108,66 @@
                (t/loop [step 0]
                  (when (= step 2) (.interrupt (Thread/currentThread)))
                  (when (< step 5) (recur (inc step)))))))
+
+(deftest transients-survive-a-loop
+  (doseq [n [3 100]
+          [start add items] [[[] conj! seq] [{} #(assoc! %1 (t/item %2) %2) vals] [#{} conj! seq]]
+          :let [all (t/loop [step 0 all (transient start)]
+                      (if (< step n) (recur (inc step) (add all (t/tensor step))) all))]]
+    (is (= (range n) (sort (map t/item (items (persistent! all)))))))
+  (let [spent (doto (transient [1]) persistent!)]
+    (is (identical? spent (t/with-scope spent)))))
+
+(defn- counting
+  "Returns an immutable value that counts how often a search opens it."
+  [counter]
+  (proxy [Object clojure.lang.IMeta] []
+    (meta [] (swap! counter inc) nil)))
+
+(deftest a-history-is-not-searched-at-each-step
+  (doseq [[start add items] [[[] conj seq] [() conj seq] [#{} conj seq]
+                             [clojure.lang.PersistentQueue/EMPTY conj seq]
+                             [{} #(assoc %1 (:step %2) %2) vals]
+                             [(sorted-map) #(assoc %1 (:step %2) %2) vals]]
+          loss [t/item identity]
+          :let [opened (atom 0)
+                steps 2000
+                step (fn [state n]
+                       (t/with-scope
+                         (update state :history add
+                                 {:step n :loss (loss (t/+ n 1)) :note (counting opened)})))
+                state (reduce step {:history start :beside (atom nil)} (range steps))]]
+    ;; Searching all of it each time would open 1000 a step.
+    (is (< steps @opened (* 100 steps)))
+    (is (= (range 1 (inc steps)) (sort (map (comp t/item :loss) (items (:history state))))))))
+
+(deftest what-was-searched-before-is-still-kept
+  (let [many (fn [item] (into [item] (range 100)))]
+    (gives (first (t/with-scope (t/with-scope (many (t/tensor 1))))) 1)
+    (let [earlier (t/with-scope (many (t/tensor 2)))]
+      (gives (first (t/with-scope (t/adopt! earlier))) 2)
+      (gives (first (t/loop [kept (t/adopt! earlier) n 0] (if (< n 3) (recur kept (inc n)) kept)))
+             2)
+      (t/close! earlier)
+      (is (t/closed? (first earlier))))
+    (doseq [[holder put] [[(atom nil) reset!] [(ArrayList.) #(.add %1 %2)]
+                          [(object-array 1) #(aset %1 0 %2)] [(transient []) conj!]]
+            :let [earlier (t/with-scope [(many holder) (many holder)])
+                  made (volatile! nil)]
+            part earlier]
+      (t/with-scope (put holder (vreset! made (t/tensor 3))) part)
+      (is (not (t/closed? @made))))))
+
+(deftest an-entry-of-a-sorted-map-keeps-only-its-own
+  (doseq [[result kept] [[#(find % 3) [3]]
+                         [#(vector (find % 3) %) (range 9)]
+                         [#(vector % (find % 3)) (range 9)]]
+          :let [all (volatile! nil)]]
+    (t/with-scope (result (vreset! all (into (sorted-map) (map (juxt + t/tensor)) (range 9)))))
+    (is (= kept (keep #(when-not (t/closed? (val %)) (key %)) @all)))))
+
+(deftest shared-and-circular-values-are-searched-once
+  (let [x (t/with-scope (nth (iterate #(vector % %) (t/tensor 1)) 200))
+        ring (promise)]
+    (gives (nth (iterate first x) 200) 1)
+    (gives (first (t/with-scope @(deliver ring (lazy-seq [(t/tensor 2) @ring @ring])))) 2)))

@@ -39,11 +39,29 @@
   [& body]
   `(try ~@body (catch NativeLoadError error# (throw (without-cause error#)))))
 
+(def ^:private elementwise-twins
+  {"max" "maximum" "min" "minimum" "sum" "add" "prod" "multiply" "all" "logical-and"
+   "any" "logical-or" "nanmax" "maximum" "nanmin" "minimum"})
+
+(defn- likely-meant
+  "Returns advice for one who gave `value` in the place of the options."
+  [op value known]
+  (let [has? (set known)
+        twin (elementwise-twins op)]
+    (cond
+      (and (#{"zeros" "ones" "empty" "uniform" "normal" "builder"} op) (int? value))
+      "; a shape is one vector, such as [2 3]"
+      (and (has? :axis) (int? value))
+      (str "; for an axis, write {:axis " value "}" (some->> twin (str ", or else see ")))
+      (and twin (not (keyword? value))) (str "; for two tensors, see " twin)
+      (and (has? :dtype) (keyword? value)) (str "; for a dtype, write {:dtype " value "}"))))
+
 (defn options
   "Returns `opts`, which must be nil or a map with none but the `known` keys."
   [op opts known]
   (when-not (or (nil? opts) (map? opts))
-    (expected op (str "a map with any of " (str/join " " known) " as its options") opts))
+    (refuse op "needs a map with any of " (str/join " " known) " as its options, not "
+            (describe opts) (likely-meant op opts known)))
   (doseq [option (keys opts)
           :when (not-any? #(= option %) known)]
     (refuse op "has no option " (describe option) "; it has " (str/join " " known)))
@@ -105,7 +123,11 @@
 (defn sizes
   "Returns one integer, or several, as an array."
   ^longs [op value]
-  (long-array (mapv #(integer op %) (items value))))
+  (let [numbers (object-array (items value))
+        result (long-array (alength numbers))]
+    (dotimes [position (alength numbers)]
+      (aset result position (integer op (aget numbers position))))
+    result))
 
 (defn reals
   "Returns one number, or several, as an array."
@@ -194,9 +216,10 @@
     (= :all item) (Index/all)
     (= :... item) (Index/ellipsis)
     (= :new-axis item) (Index/newAxis)
-    :else (expected op
-                    "an integer, [start stop], [start stop step], a tensor, :all, :... or :new-axis"
-                    item)))
+    :else (refuse op "needs an integer, [start stop], [start stop step], a tensor, :all, :... or "
+                  ":new-axis, not " (describe item)
+                  (when (identical? item (items item))
+                    "; for several positions, make a tensor of them, or see take"))))
 
 (defn indices
   "Returns the items of a subscript."

@@ -1,9 +1,10 @@
 (ns ^:no-doc tenon.internal.data
   "Moves elements between tensors and Clojure's numbers, collections, arrays and buffers."
   (:require [tenon.internal.args :as args])
-  (:import (dev.tenon DType MutableTensor Scope Tenon Tensor)
+  (:import (clojure.lang LazilyPersistentVector)
+           (dev.tenon DType MutableTensor Scope Tenon Tensor)
            (java.nio Buffer ByteBuffer DoubleBuffer FloatBuffer IntBuffer LongBuffer ShortBuffer)
-           (java.util List)))
+           (java.util Arrays List)))
 
 (set! *warn-on-reflection* true)
 
@@ -12,7 +13,9 @@
   [value]
   (and (map? value) (= 2 (count value)) (number? (:re value)) (number? (:im value))))
 
-(defn- scalar? [value]
+(defn scalar?
+  "Returns whether `value` stands for one element."
+  [value]
   (or (number? value) (boolean? value) (complex? value)))
 
 (defn- primitive-array?
@@ -22,12 +25,14 @@
     (when-let [element (some-> ^Class array-class .getComponentType)]
       (or (.isPrimitive element) (recur element)))))
 
-(defn- row? [value]
+(defn row?
+  "Returns whether `value` is a sequence or an array of objects."
+  [value]
   (or (sequential? value)
       (instance? List value)
       (and (some-> value class .isArray) (not (primitive-array? value)))))
 
-(defn- position
+(defn position
   "Returns where the item with this row-major `offset` stands in `shape`."
   [shape offset]
   (let [strides (rest (reverse (reductions * 1 (reverse shape))))]
@@ -107,28 +112,53 @@
   ^Tensor [^Tensor x ^DType dtype]
   (.astype x (or dtype (.dtype x))))
 
+(defn- data? [value]
+  (or (scalar? value)
+      (row? value)
+      (primitive-array? value)
+      (instance? Tensor value)
+      (instance? Buffer value)))
+
+(defn- advice [value at]
+  (cond
+    (and (nil? value) (seq at)) "; for NaN in its place, give tensor the option {:missing ##NaN}"
+    (and (map? value) (seq at)) "; for a table, see tenon.table/->tensor"
+    ;; By name, since java.desktop may be absent.
+    (= "java.awt.image.BufferedImage" (some-> value class .getName)) "; see tenon.image/->tensor"))
+
+(defn- refuse-item [op value at]
+  (if (= '... value)
+    (args/refuse op "the data was cut short when it was printed. Save a tensor with tenon.io, or "
+                 "print it whole within (binding [*print-dup* true] ..)")
+    (args/refuse op "needs a tensor, a number, a boolean, or a sequence or array of them"
+                 (when (seq at) (str " at " at)) ", not " (args/describe value) (advice value at))))
+
 (declare build)
 
 (defn- from-nested
-  ^Tensor [op nested dtype]
-  (let [[shape items] (unnest op nested)]
+  "`at` is the position of `nested` in the data around it."
+  ^Tensor [op nested dtype missing at]
+  (let [[shape items] (unnest op nested)
+        items (if missing (mapv #(if (nil? %) missing %) items) items)]
     (if (every? scalar? items)
       (let [dtype (or dtype (inferred-dtype items))]
         (.reshape (cast-to (from-scalars op items dtype) dtype) (long-array shape)))
-      (let [parts (mapv #(build op % dtype) items)
+      (let [place #(into at (position shape %))
+            _ (doseq [[offset item] (map-indexed vector items) :when (not (data? item))]
+                (refuse-item op item (place offset)))
+            parts (into [] (map-indexed #(build op %2 dtype missing (place %1))) items)
             shape-of (fn [^Tensor part] (vec (.shape part)))]
         (check-alike op shape parts "shape" shape-of)
         (.reshape (Tensor/stack parts 0) (long-array (into shape (shape-of (first parts)))))))))
 
 (defn- build
-  ^Tensor [op value dtype]
+  ^Tensor [op value dtype missing at]
   (cond
     (instance? Tensor value) (cast-to value dtype)
     (primitive-array? value) (cast-to (Tensor/fromNested value) dtype)
     (instance? Buffer value) (cast-to (from-buffer op value dtype) dtype)
-    (or (scalar? value) (row? value)) (from-nested op value dtype)
-    (= '... value) (args/refuse op "the data was cut short when it was printed")
-    :else (args/expected op "a tensor, a number, a boolean, or a sequence or array of them" value)))
+    (or (scalar? value) (row? value)) (from-nested op value dtype missing at)
+    :else (refuse-item op value at)))
 
 (defn- realise
   "Realises lazy rows, so that the tensors in them belong to the caller's scope."
@@ -136,15 +166,41 @@
   (when (or (seq? value) (vector? value))
     (run! realise value)))
 
+(defn- fits?
+  "Returns whether `astype` would change no whole part of the elements."
+  [^Tensor x ^DType dtype]
+  (or (not (.isIntegral dtype))
+      (zero? (.size x))
+      (with-open [least (.min x) greatest (.max x)]
+        (and (not (.isFloating (.dtype x)))
+             (<= (.min (.iinfo dtype)) (.longValue least))
+             (<= (.longValue greatest) (.max (.iinfo dtype)))))))
+
+(defn- from-plain
+  "Returns a tensor of even rows of nothing but plain numbers, or of like arrays, in one pass.
+  Returns nil for all other data, and for bad data."
+  ^Tensor [value ^DType dtype]
+  (when-let [^Tensor plain (try (Tensor/fromNested value) (catch IllegalArgumentException _ nil))]
+    (with-open [plain plain]
+      (let [own (.dtype plain)
+            boxed? (not (primitive-array? (first (drop-while row? (iterate first value)))))]
+        (cond
+          (not boxed?) (cast-to plain dtype)
+          dtype (when (fits? plain dtype) (cast-to plain dtype))
+          :else (cast-to plain (cond (.isFloating own) DType/FLOAT64
+                                     (.isIntegral own) DType/INT64)))))))
+
 (defn tensor
-  "Returns a new tensor. With a nil `dtype`, the elements decide."
-  ^Tensor [op value dtype]
-  (args/loading (Tenon/load))
-  (when (instance? MutableTensor value)
-    (args/refuse op "takes no mutable tensor; take a snapshot of it"))
-  (realise value)
-  (with-open [scope (Scope/open)]
-    (.keep scope (build op value dtype))))
+  "Returns a new tensor. With a nil `dtype`, the elements decide. `missing` takes the place of nil."
+  (^Tensor [op value dtype] (tensor op value dtype nil))
+  (^Tensor [op value dtype missing]
+   (args/loading (Tenon/load))
+   (when (instance? MutableTensor value)
+     (args/refuse op "takes no mutable tensor; take a snapshot of it"))
+   (or (when (row? value) (from-plain value dtype))
+       (do (realise value)
+           (with-open [scope (Scope/open)]
+             (.keep scope (build op value dtype missing [])))))))
 
 (defn coerce
   "Returns `value` if it is a tensor, and else makes one."
@@ -195,7 +251,10 @@
 (defn tensor-list
   "Returns a collection of tensors, or of data for them, as a list of tensors."
   ^List [op values]
-  (together op (if (row? values) values (args/expected op "a sequence of tensors" values))))
+  (when-not (row? values)
+    (args/refuse op "needs a sequence of tensors, as in (" op " [x y]), not "
+                 (args/describe values)))
+  (together op values))
 
 (defn tensor-array
   "Returns tensors, or data for them, as an array of tensors."
@@ -232,24 +291,37 @@
   (with-open [z temporary re (.real z) im (.imag z)]
     {:re (.doubleValue re) :im (.doubleValue im)}))
 
+(defmacro ^:private boxed
+  "Returns an array of objects with `box` of each element of a primitive array."
+  [[element array] box]
+  `(let [array# ~array
+         result# (object-array (alength array#))]
+     (dotimes [position# (alength array#)]
+       (let [~element (aget array# position#)]
+         (aset result# position# ~box)))
+     result#))
+
 (defn elements
-  "Returns a flat vector of booleans, integers, doubles or complex numbers."
+  "Returns a flat array of booleans, integers, doubles or complex numbers."
   [^Tensor x]
   (let [dtype (.dtype x)]
     (cond
-      (.isFloating dtype) (into [] (.toDoubleArray x))
-      (.isComplex dtype) (complex-numbers (.toDoubleArray x))
-      (.isIntegral dtype) (mapv #(whole-number dtype %) (.toLongArray x))
-      :else (mapv true? (.toBooleanArray x)))))
+      (.isFloating dtype) (boxed [value (.toDoubleArray x)] (Double/valueOf value))
+      (.isComplex dtype) (object-array (complex-numbers (.toDoubleArray x)))
+      (.isIntegral dtype) (boxed [bits (.toLongArray x)] (whole-number dtype bits))
+      :else (boxed [value (.toBooleanArray x)] (Boolean/valueOf value)))))
 
 (defn nest
-  "Returns a flat vector as nested vectors of this shape, or as its element for no axes."
-  [flat [size & inner :as shape]]
-  (cond
-    (empty? shape) (first flat)
-    (empty? inner) (into [] flat)
-    :else (let [stride (reduce * inner)]
-            (mapv #(nest (subvec flat (* % stride) (* (inc %) stride)) inner) (range size)))))
+  "Returns an array of elements as nested vectors of this shape, or the only one for no axes."
+  [^objects flat shape]
+  (if (empty? shape)
+    (aget flat 0)
+    (let [size (long (peek shape))
+          rows (object-array (reduce * (pop shape)))]
+      (dotimes [row (alength rows)]
+        (let [part (Arrays/copyOfRange flat (int (* row size)) (int (* (inc row) size)))]
+          (aset rows row (LazilyPersistentVector/createOwning part))))
+      (recur rows (pop shape)))))
 
 (def ^:private array-classes
   (zipmap (map #(class (% 0))

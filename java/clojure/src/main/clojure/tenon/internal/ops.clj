@@ -76,6 +76,11 @@
        (let [~number (long ~number)] ~@body)
        (let [~number (args/real ~op ~number)] ~@body))))
 
+(defn- finite? [^Tensor x]
+  (or (not (.isFloating (.dtype x)))
+      (with-open [each (.isfinite x) all (.all each)]
+        (.booleanValue all))))
+
 (defn with-values
   "Calls `f` with the values that an update writes into `x`. A number must fit its dtype."
   ^Tensor [op ^Tensor x values f]
@@ -83,7 +88,10 @@
     (let [scalar (with-number op values (Tensor/full (.dtype x) (long-array 0) values))]
       (with-open [value (data/moved scalar (.device x))]
         (f value)))
-    (with-operand [operand [op x values]] (f operand))))
+    (with-operand [operand [op x values]]
+      (when (and (data/row? values) (.isIntegral (.dtype x)) (not (finite? operand)))
+        (args/refuse op (.dtype x) " can't hold NaN or an infinity"))
+      (f operand))))
 
 (defn create
   "Calls `make` with the options :device and :dtype.

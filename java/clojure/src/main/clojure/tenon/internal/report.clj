@@ -3,6 +3,7 @@
   (:require [tenon.internal.args :as args])
   (:import (dev.tenon LoadCheck Report Tenon)
            (dev.tenon.internal.interop Reports)
+           (java.io File)
            (java.nio.file Path)
            (java.util List Map)))
 
@@ -41,11 +42,19 @@
       (reduce #(.ignore ^LoadCheck %1 (as-text op %2)) check (each ignore))
       (if root (.root ^LoadCheck check (as-path op root)) check))))
 
+(defn- trace?
+  "Returns whether `value` is pasted text. A path seldom has a line break or a colon and a space."
+  [value]
+  (and (string? value)
+       (re-find #"\n|: |\w(Error|Exception)\b(?![./\\])" value)
+       (not (.exists (File. ^String value)))))
+
 (defn explain
-  "Returns the report on a throwable, or on the files of an application."
+  "Returns the report on a throwable, on its text, or on the files of an application."
   ^Report [op subject opts]
   (args/loading
    (cond
      (instance? Throwable subject) (do (args/options op opts []) (Tenon/explain ^Throwable subject))
+     (and (nil? opts) (trace? subject)) (Reports/ofLog subject)
      (or opts (sequential? subject)) (Tenon/explain (load-check op subject opts))
      :else (Tenon/explain (as-path op subject)))))

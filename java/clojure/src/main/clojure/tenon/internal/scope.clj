@@ -1,32 +1,30 @@
 (ns ^:no-doc tenon.internal.scope
   "Finds the tensors in a value, so that a scope can spare them."
-  (:require [tenon.internal.args :as args])
-  (:import (clojure.lang Atom Cycle Delay IDeref Iterate LongRange Range Reduced Volatile)
-           (dev.tenon Scope Scope$Computation)
-           (dev.tenon.internal.interop Values Values$Opener)))
+  (:require [tenon.internal.holders :as holders])
+  (:import (dev.tenon Scope Scope$Computation)
+           (dev.tenon.internal.interop Searched Values)))
 
 (set! *warn-on-reflection* true)
 
 (defn search
-  "Searches `value` as Java's scopes do, realising what is lazy. Of Clojure's references, only those
-  that can't block or change their minds are opened."
+  "Searches `value` as Java's scopes do, realising what is lazy."
   ^Values [op value]
-  (Values/in value
-             (reify Values$Opener
-               (open [_ holder values]
-                 (.meet values (meta holder))
-                 (when (or (instance? Iterate holder) (instance? Cycle holder))
-                   (args/refuse op "can't realise an endless sequence to find its tensors"))
-                 (when (and (instance? IDeref holder)
-                            (some #(instance? % holder) [Atom Delay Reduced Volatile]))
-                   (.meet values @holder))
-                 (not (or (instance? LongRange holder) (instance? Range holder)))))))
+  (Values/in value (holders/opener op)))
+
+(defn now
+  "Returns the time for `keep-all`, to be taken before a scope makes its first tensor."
+  []
+  (Searched/now))
 
 (defn keep-all
-  "Moves the tensors in `value` to the scope around `scope`, and returns `value`."
-  [op scope value]
-  (.keepIn (search op value) scope)
-  value)
+  "Moves the tensors in `value` to the scope around `scope`, and returns `value`. Given when the
+  scope `opened`, it doesn't search again what is older than that."
+  ([op scope value]
+   (.keepIn (search op value) scope)
+   value)
+  ([op scope opened value]
+   (.keepIn (Values/since (long opened) value (holders/opener op)) scope)
+   value))
 
 (defn outside
   "Calls `f` as if this thread had no scope."

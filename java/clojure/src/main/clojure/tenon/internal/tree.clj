@@ -50,6 +50,22 @@
         (sequential? value) (some tensors? value)
         :else (instance? Tensor value)))
 
+(defn branch?
+  "Returns whether `value` is a map, or holds one, so that it can't be data for one tensor."
+  [value]
+  (if (sequential? value)
+    (boolean (some branch? value))
+    (and (map? value) (not (data/complex? value)))))
+
+(defn map-tensors
+  "Returns `value` with `f` of each tensor in its maps and sequences, and the rest as it is."
+  [f value]
+  (cond
+    (instance? Tensor value) (f value)
+    (not (tensors? value)) value
+    (map? value) (reduce-kv #(assoc %1 %2 (map-tensors f %3)) value value)
+    :else (with-meta (mapv #(map-tensors f %) value) (meta value))))
+
 (defn at-tensors
   "As `->java`, for the parts of `value` that lie where `model` has tensors. The rest is nil."
   [op model value]

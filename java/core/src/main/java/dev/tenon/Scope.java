@@ -1,5 +1,6 @@
 package dev.tenon;
 
+import dev.tenon.internal.interop.Searched;
 import dev.tenon.internal.interop.Values;
 import dev.tenon.internal.memory.Handle;
 import java.util.ArrayList;
@@ -174,6 +175,7 @@ public final class Scope implements AutoCloseable {
           "adopt: the tensor is in a scope of another thread, which must keep or detach it first");
     }
     add(handle);
+    Searched.noteAdoption();
     return tensor;
   }
 

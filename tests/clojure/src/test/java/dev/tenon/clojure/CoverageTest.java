@@ -39,6 +39,10 @@ class CoverageTest {
           "Scope\\.detach\\(.*",
           // tensor takes any number through of, and any primitive array through fromNested.
           "Tensor\\.scalar\\(.*|Tensor\\.of\\((boolean|byte|short|int|float)\\[].*",
+          // A string is made a path first, and seq calls iterator.
+          "(Npy|Npz|Safetensors|Images)\\.\\w+\\(String.*|Tensor\\.iterator\\(\\)",
+          // get takes any indices.
+          "Tensor\\.get\\(long, long\\)",
           // isdtype? answers this.
           "DType\\.isUnsigned\\(\\)",
           // A builder that is never built is freed after garbage collection.

@@ -9,7 +9,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -26,33 +25,60 @@ import org.jspecify.annotations.Nullable;
 public final class Values {
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
+  /** An immutable holder that took less work than this is searched again rather than recorded. */
+  private static final int WORTH_RECORDING = 32;
+
+  /** Below this depth, an immutable holder is recorded at once, in case it holds itself. */
+  private static final int SUSPECT_DEPTH = 64;
+
   private final List<Object> found = new ArrayList<>();
   private final Deque<Object> pending = new ArrayDeque<>();
-  private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
+  private final IdentityHashMap<Object, Contents> seen = new IdentityHashMap<>(4);
+  private final @Nullable Opener opener;
+  private final long trusted;
   private long itemsMet;
+  private @Nullable Visit visit;
 
-  private Values() {}
+  private Values(@Nullable Opener opener, long trusted) {
+    this.opener = opener;
+    this.trusted = trusted;
+  }
 
   /** Searches {@code value}. A language with holders of its own passes an {@code opener}. */
   public static Values in(@Nullable Object value, @Nullable Opener opener) {
-    Values values = new Values();
-    values.meet(value);
-    for (Object holder = values.pending.poll(); holder != null; holder = values.pending.poll()) {
-      if (opener == null || opener.open(holder, values)) {
-        values.open(holder);
-      }
-    }
-    return values;
+    return new Values(opener, Searched.ALWAYS).search(value);
+  }
+
+  /**
+   * As {@link #in}, but may leave out what can't belong to a scope that opened at this time of
+   * {@link Searched#now}.
+   */
+  public static Values since(long opened, @Nullable Object value, Opener opener) {
+    return new Values(opener, Searched.trustedBy(opened)).search(value);
+  }
+
+  /** Returns whether a search looks into this without the help of an opener. */
+  public static boolean opens(Object value) {
+    return value instanceof Collection
+        || value instanceof Map
+        || value instanceof Map.Entry
+        || value instanceof Object[]
+        || value instanceof Optional
+        || value instanceof Group
+        || isRecord(value.getClass());
   }
 
   /** Adds one item to the search. */
   public void meet(@Nullable Object item) {
     itemsMet++;
+    if (visit != null) {
+      visit.work++;
+    }
     if (item instanceof Tensor || item instanceof Owned) {
       found.add(item);
+      note(Contents.TENSORS);
     } else if (item != null
-        && !(item instanceof Number || item instanceof String)
-        && seen.add(item)) {
+        && !(item instanceof Number || item instanceof String || item instanceof Boolean)) {
       pending.push(item);
     }
   }
@@ -89,7 +115,66 @@ public final class Values {
     }
   }
 
+  private Values search(@Nullable Object value) {
+    meet(value);
+    for (Object next = pending.poll(); next != null; next = pending.poll()) {
+      if (next instanceof Visit) {
+        leave((Visit) next);
+      } else {
+        enter(next);
+      }
+    }
+    return this;
+  }
+
+  private void enter(Object holder) {
+    Contents known = seen.get(holder);
+    if (known != null) {
+      note(known);
+    } else if (opener == null || !opener.isImmutable(holder)) {
+      seen.put(holder, Contents.CHANGING);
+      note(Contents.CHANGING);
+      open(holder);
+    } else {
+      long searched = Searched.timeOf(holder);
+      if (searched <= trusted) {
+        note(searched == Searched.ALWAYS ? Contents.PLAIN : Contents.TENSORS);
+        return;
+      }
+      visit = new Visit(holder, visit);
+      if (visit.depth > SUSPECT_DEPTH) {
+        seen.put(holder, Contents.CHANGING);
+      }
+      pending.push(visit);
+      open(holder);
+    }
+  }
+
+  /** All that the holder reaches has been searched. */
+  private void leave(Visit done) {
+    visit = done.outer;
+    note(done.contents);
+    boolean isLarge = done.work >= WORTH_RECORDING;
+    if (isLarge || done.depth > SUSPECT_DEPTH) {
+      seen.put(done.holder, done.contents);
+    }
+    if (isLarge && done.contents != Contents.CHANGING) {
+      Searched.add(done.holder, done.contents == Contents.TENSORS);
+    } else if (!isLarge && visit != null) {
+      visit.work += done.work;
+    }
+  }
+
+  private void note(Contents contents) {
+    if (visit != null && contents.compareTo(visit.contents) > 0) {
+      visit.contents = contents;
+    }
+  }
+
   private void open(Object holder) {
+    if (opener != null && !opener.open(holder, this)) {
+      return;
+    }
     if (holder instanceof Collection) {
       meetAll((Collection<?>) holder);
     } else if (holder instanceof Map) {
@@ -154,6 +239,33 @@ public final class Values {
   public interface Opener {
     /** Calls {@link #meet} with what it finds, and returns whether the usual opening follows. */
     boolean open(Object holder, Values values);
+
+    /** Returns whether opening this will always give the same items. */
+    boolean isImmutable(Object holder);
+  }
+
+  /** What a holder reaches. Each member outranks those before it. */
+  private enum Contents {
+    PLAIN,
+    TENSORS,
+    CHANGING
+  }
+
+  /** An immutable holder whose items are being searched. */
+  private static final class Visit {
+    final Object holder;
+    final @Nullable Visit outer;
+    final int depth;
+    Contents contents = Contents.PLAIN;
+
+    /** The items met within it, but for those of holders that have been recorded. */
+    long work;
+
+    Visit(Object holder, @Nullable Visit outer) {
+      this.holder = holder;
+      this.outer = outer;
+      depth = outer == null ? 0 : outer.depth + 1;
+    }
   }
 
   /** A class of Tenon's that holds tensors. Its method is protected, to stay out of the API. */
