@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from . import footprint, generation, machine, serving, sweep
+from . import conversion, footprint, generation, machine, serving, sweep
 from .rows import ROWS
 from .table import Table
 from .workers import ROOT, TITLES, RefusedError, Workers, startup
 
-SLOW = ("startup", "footprint", "serving", "generate")
+SLOW = ("startup", "footprint", "serving", "generate", "conversion")
 NAMES = [*(row.name for row in ROWS), "threads", *SLOW, "ceilings"]
 PEERS = [name for name in TITLES if name != "tenon"]
 
@@ -74,6 +74,8 @@ def run_table(options: Namespace, workers: Workers) -> bool:
         print("  " + startup(options))
     if "footprint" in options.rows and not options.case:
         footprint.run(options)
+    converts = "conversion" in options.rows and not options.case
+    conversion_agrees = not converts or conversion.run(options)
     serving_agrees = not options.serves or serving.run(options)
     generates = "generate" in options.rows and not options.case
     generation_agrees = not generates or generation.run(options)
@@ -85,7 +87,7 @@ def run_table(options: Namespace, workers: Workers) -> bool:
     print(f"\nResults agree in {len(compared) - len(wrong)} of {len(compared)} cases.")
     for name in wrong:
         print("  differs: " + name)
-    return serving_agrees and generation_agrees and not wrong
+    return serving_agrees and generation_agrees and conversion_agrees and not wrong
 
 
 def main() -> int:

@@ -23,6 +23,13 @@ class BenchTest {
   }
 
   @Test
+  void clojureConvertsTheNumbersThatNumPyDoes() {
+    assertThat(bench("conversion", "--peers=numpy"))
+        .containsPattern("from doubles .* target at most 2: (met|SHORT)")
+        .contains("The numbers agree.");
+  }
+
+  @Test
   void theSweepCallsEveryOpOfTheTable() {
     assertThat(bench("--sweep", "--peers=none", "--case= (float32|int32) plain"))
         .containsPattern("\n(\\d{3}) of Tenon's \\1 ops gave a result")
