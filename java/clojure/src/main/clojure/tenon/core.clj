@@ -423,7 +423,8 @@
 (defn explain
   "Prints why a native library, anybody's, failed to load: `(explain *e)`. It also takes a stack
   trace or a log from any machine, pasted as a string. Given the path of a library, a jar or a
-  folder, or a sequence of paths, it prints what would stop them from loading.
+  folder, or a sequence of paths, it prints what would stop them from loading. A failure that
+  has nothing to do with a native library is UNKNOWN.
   Options: :root, and one or several of each of :class-path, :platform, :search-path and :ignore.
   See also `explain-data`."
   ([throwable-or-paths] (explain throwable-or-paths nil))

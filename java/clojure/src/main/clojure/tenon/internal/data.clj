@@ -1,10 +1,10 @@
 (ns ^:no-doc tenon.internal.data
   "Moves elements between tensors and Clojure's numbers, collections, arrays and buffers."
   (:require [tenon.internal.args :as args])
-  (:import (clojure.lang LazilyPersistentVector)
+  (:import (clojure.lang IFn$LO LazilyPersistentVector)
            (dev.tenon DType MutableTensor Scope Tenon Tensor)
            (java.nio Buffer ByteBuffer DoubleBuffer FloatBuffer IntBuffer LongBuffer ShortBuffer)
-           (java.util Arrays List)))
+           (java.util List)))
 
 (set! *warn-on-reflection* true)
 
@@ -291,37 +291,38 @@
   (with-open [z temporary re (.real z) im (.imag z)]
     {:re (.doubleValue re) :im (.doubleValue im)}))
 
-(defmacro ^:private boxed
-  "Returns an array of objects with `box` of each element of a primitive array."
-  [[element array] box]
-  `(let [array# ~array
-         result# (object-array (alength array#))]
-     (dotimes [position# (alength array#)]
-       (let [~element (aget array# position#)]
-         (aset result# position# ~box)))
-     result#))
-
 (defn elements
-  "Returns a flat array of booleans, integers, doubles or complex numbers."
+  "Returns a function from a row-major position to a boolean, an integer, a double or a complex
+  number. Each is boxed only as it goes into its row, which spares the collector a large array."
   [^Tensor x]
   (let [dtype (.dtype x)]
     (cond
-      (.isFloating dtype) (boxed [value (.toDoubleArray x)] (Double/valueOf value))
-      (.isComplex dtype) (object-array (complex-numbers (.toDoubleArray x)))
-      (.isIntegral dtype) (boxed [bits (.toLongArray x)] (whole-number dtype bits))
-      :else (boxed [value (.toBooleanArray x)] (Boolean/valueOf value)))))
+      (.isFloating dtype) (let [all (.toDoubleArray x)] (fn [^long at] (aget all at)))
+      (.isComplex dtype) (let [all (complex-numbers (.toDoubleArray x))] (fn [^long at] (all at)))
+      (.isIntegral dtype) (let [all (.toLongArray x)]
+                            (fn [^long at] (whole-number dtype (aget all at))))
+      :else (let [all (.toBooleanArray x)] (fn [^long at] (Boolean/valueOf (aget all at)))))))
+
+(defn- grouped
+  "Returns a function from a position to that vector of `size` neighbouring items."
+  [^IFn$LO item ^long size]
+  (fn [^long row]
+    (let [start (* row size)]
+      (if (<= size 32)
+        (let [items (object-array size)]
+          (dotimes [at size]
+            (aset items at (.invokePrim item (+ start at))))
+          (LazilyPersistentVector/createOwning items))
+        (loop [at 0 items (transient [])]
+          (if (< at size)
+            (recur (inc at) (conj! items (.invokePrim item (+ start at))))
+            (persistent! items)))))))
 
 (defn nest
-  "Returns an array of elements as nested vectors of this shape, or the only one for no axes."
-  [^objects flat shape]
-  (if (empty? shape)
-    (aget flat 0)
-    (let [size (long (peek shape))
-          rows (object-array (reduce * (pop shape)))]
-      (dotimes [row (alength rows)]
-        (let [part (Arrays/copyOfRange flat (int (* row size)) (int (* (inc row) size)))]
-          (aset rows row (LazilyPersistentVector/createOwning part))))
-      (recur rows (pop shape)))))
+  "Returns nested vectors of this shape, or the only element for no axes. `element` is a function
+  of a primitive long, as from `elements`."
+  [element shape]
+  ((reduce grouped element (reverse shape)) 0))
 
 (def ^:private array-classes
   (zipmap (map #(class (% 0))

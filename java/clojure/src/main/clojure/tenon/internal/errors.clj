@@ -83,10 +83,17 @@
         (catch RuntimeException failure#
           (throw (reworded failure# ~op ~(disj (public-functions-in body) op) ~opts ~others)))))))
 
+(defn- shorthand?
+  "Returns whether an arity only passes its arguments on to another, with no options."
+  [label [parameters & body]]
+  (= body [`(~label ~@parameters nil)]))
+
 (defmacro defn
   "Like clojure.core's, for a public function whose errors are `reworded`. Its map of options, if it
   has one, must be named opts."
   [label & more]
   (let [[heading arities] (split-with (some-fn string? map?) more)
         arities (if (vector? (first arities)) [arities] arities)]
-    `(core/defn ~label ~@heading ~@(map #(guarded (name label) %) arities))))
+    `(core/defn ~label
+       ~@heading
+       ~@(map #(if (shorthand? label %) % (guarded (name label) %)) arities))))

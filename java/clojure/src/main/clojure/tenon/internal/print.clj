@@ -59,11 +59,11 @@
   [^Tensor x precision]
   (let [dtype (.dtype x)
         narrow? (and (.isFloating dtype) (not= DType/FLOAT64 dtype))
-        elements (cond
-                   narrow? (.toFloatArray x)
-                   (= DType/COMPLEX64 dtype) (data/complex-numbers (.toFloatArray x))
-                   :else (data/elements x))]
-    (data/nest (object-array (cond->> elements precision (map #(rounded % precision))))
+        element (cond
+                  narrow? (into [] (.toFloatArray x))
+                  (= DType/COMPLEX64 dtype) (data/complex-numbers (.toFloatArray x))
+                  :else (data/elements x))]
+    (data/nest (fn [^long at] (cond-> (element at) precision (rounded precision)))
                (vec (.shape x)))))
 
 (defn- edges
