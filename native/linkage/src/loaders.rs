@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-/// One row of the table. `docs/logs.md` describes the fields.
+/// One row of the table. `docs/contributing.md` describes the fields.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Loader {

@@ -1,6 +1,8 @@
 //! Sorting and searching.
 
 mod keys;
+#[cfg(target_arch = "x86_64")]
+mod network;
 mod radix;
 mod search;
 

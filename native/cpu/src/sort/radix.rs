@@ -3,6 +3,8 @@
 use bytemuck::Pod;
 use tenon_backend::Result;
 
+#[cfg(target_arch = "x86_64")]
+use super::network;
 use crate::threads::{self, SharedSlice};
 
 pub trait Key: Pod + Ord + Send + Sync {
@@ -58,6 +60,10 @@ pub fn sort<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<()> {
 
 /// Returns whether the sorted keys are in `spare`.
 fn sort_in_either<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<bool> {
+    #[cfg(target_arch = "x86_64")]
+    if !K::HAS_MORE && network::has_width(size_of::<K>()) && size_of_val(keys) <= CACHED_BYTES {
+        return Ok(by_networks(keys, spare));
+    }
     let differing = |bits, key: &K| bits | (key.lead() ^ keys[0].lead());
     let bits = match keys.len() {
         ..COUNTED_FROM => 0,
@@ -94,6 +100,37 @@ fn sort_in_either<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<bool> {
         from.chunk_by_mut(|a, b| a.lead() >> low == b.lead() >> low).for_each(<[K]>::sort_unstable);
     }
     Ok(passes % 2 == 1)
+}
+
+/// Deals the keys by their first digits until a network can take each bucket. Returns whether the
+/// sorted keys are in `spare`.
+#[cfg(target_arch = "x86_64")]
+fn by_networks<K: Key>(keys: &mut [K], spare: &mut [K]) -> bool {
+    /// A network's work for each key grows with their number, and its upkeep shows below this.
+    const BUCKET: usize = 256;
+    if size_of_val(keys) <= network::MOST_BYTES {
+        if keys.len() > 1 {
+            network::sort(bytemuck::cast_slice_mut(keys), size_of::<K>());
+        }
+        return false;
+    }
+    let bits = u64::BITS
+        - keys.iter().fold(0, |bits, key| bits | (key.lead() ^ keys[0].lead())).leading_zeros();
+    let shift = bits.saturating_sub((keys.len() / BUCKET).ilog2().min(8));
+    let (mask, mut ends) = ((1u32 << (bits - shift)) - 1, [0; 256]);
+    let digit = |key: K| usize::from((key.lead() >> shift) as u8 & mask as u8);
+    deal(keys, digit, &mut ends, |_, _| ());
+    let mut total = 0;
+    ends.iter_mut().for_each(|place| total += std::mem::replace(place, total));
+    deal(keys, digit, &mut ends, |place, key| spare[place] = key);
+    let starts = [0].into_iter().chain(ends);
+    // With no bits left, the keys of a bucket are equal.
+    for bucket in starts.zip(ends).map(|(start, end)| start..end).filter(|_| shift > 0) {
+        if by_networks(&mut spare[bucket.clone()], &mut keys[bucket.clone()]) {
+            spare[bucket.clone()].copy_from_slice(&keys[bucket]);
+        }
+    }
+    true
 }
 
 #[inline(always)]
@@ -195,8 +232,9 @@ mod tests {
             &|i| (mixed(i) % 2) << 63 | (mixed(i + 1) % 100_000),
             &|_| 7,
         ];
-        for (spread, len) in
-            spreads.iter().flat_map(|s| [0, 127, 128, 5000, 250_000].map(|n| (s, n)))
+        for (spread, len) in spreads
+            .iter()
+            .flat_map(|s| [0, 2, 17, 127, 128, 1031, 2048, 4096, 5000, 250_000].map(|n| (s, n)))
         {
             let mut keys: Vec<K> = (0..len).map(|i| make(spread(i))).collect();
             let (mut wanted, mut spare) = (keys.clone(), keys.clone());

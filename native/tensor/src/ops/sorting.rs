@@ -2,7 +2,7 @@
 
 use super::axes::{non_negative, resolve_axis};
 use super::gather::{flat_nonzero, gather_checked, scatter, take_checked};
-use super::{assembly, creation, reduce};
+use super::{creation, reduce};
 use crate::kernel::{BinaryOp, ReduceOp, UnaryOp};
 use crate::{DType, Result, Scalar, Shape, Tensor, ensure};
 
@@ -85,8 +85,11 @@ pub fn isin(x: &Tensor, members: &Tensor) -> Result<Tensor> {
     }
     let members = &members.distinct();
     if x.dtype().is_complex() || members.dtype().is_complex() {
-        let [_, _, numbers, _] =
-            unique_all(&assembly::concat(&[x.flattened()?, members.flattened()?], 0)?)?;
+        let [_, _, numbers, _] = unique_all(&Tensor::concat(
+            &[x.flattened()?, members.flattened()?],
+            0,
+            x.dtype().promote(members.dtype()),
+        )?)?;
         let own = numbers.narrow(0, 0, x.len()).reshape(x.shape())?;
         return isin(&own, &numbers.narrow(0, x.len(), members.len()));
     }

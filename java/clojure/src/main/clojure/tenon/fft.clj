@@ -14,9 +14,12 @@
             :ortho, each is divided by its root.
 
   The conventions of `tenon.core` hold here too."
+  {:clj-kondo/config '{:lint-as {tenon.internal.errors/defn clojure.core/defn}}}
+  (:refer-clojure :exclude [defn])
   (:require [tenon.core]
             [tenon.internal.args :as args]
             [tenon.internal.data :as data]
+            [tenon.internal.errors :refer [defn]]
             [tenon.internal.ops :as ops])
   (:import (dev.tenon Axes Fft Tensor Transform)))
 

@@ -3,7 +3,8 @@
             [tenon.checks :refer [about gives refuses]]
             [tenon.core :as t]
             [tenon.fft :as fft]
-            [tenon.linalg :as linalg]))
+            [tenon.linalg :as linalg]
+            [tenon.optim :as optim]))
 
 (def i {:re 0.0 :im 1.0})
 
@@ -36,6 +37,7 @@
 (deftest the-gradient-of-a-complex-parameter-is-pytorchs
   (about ((t/grad #(t/sum (t/square (t/abs %)))) (t/tensor [{:re 3 :im -4}])) [{:re 6 :im -8}])
   (refuses
+   (optim/start (optim/sgd {:rate 1}) {:z (t/tensor i)}) #"z is complex; keep its two parts"
    ((t/grad t/sum) (t/tensor [i])) #"gave complex128\[\]; take its real"
    ((t/grad #(t/sum (t/abs (:q (linalg/qr %))))) (t/tensor [[i]])) #"qr of a complex matrix has no"
    ((t/grad #(t/sum (t/abs (:eigenvectors (linalg/eig %))))) (t/tensor [[1.0]])) #"eig has no"))

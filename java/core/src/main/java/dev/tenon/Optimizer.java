@@ -147,7 +147,7 @@ public final class Optimizer {
   /** Returns the state before the first step, with copies of the parameters. */
   public <T> State<T> start(T parameters) {
     List<Tensor> leaves = new ArrayList<>();
-    Tree tree = Grad.floats("start", "the parameter", parameters, leaves);
+    Tree tree = reals("start", parameters, leaves);
     // Now, and not at the first save, after hours of training.
     Set<String> names = new HashSet<>();
     for (int leaf = 0; leaf < tree.size(); leaf++) {
@@ -211,7 +211,7 @@ public final class Optimizer {
   public <T> State<T> resume(T like, Map<String, Tensor> saved) {
     Set<String> unused = new TreeSet<>(Checks.given(saved, "resume", "the map").keySet());
     List<Tensor> leaves = new ArrayList<>();
-    Tree tree = Grad.floats("resume", "the parameter", like, leaves);
+    Tree tree = reals("resume", like, leaves);
     return Scope.call(
         () -> {
           List<List<Tensor>> rows = new ArrayList<>();
@@ -249,6 +249,18 @@ public final class Optimizer {
           "resume: " + name + " wasn't saved; was the state of another model or optimizer?");
     }
     return Operands.live("resume", found, name);
+  }
+
+  private static Tree reals(String op, Object parameters, List<Tensor> leaves) {
+    Tree tree = Grad.floats(op, "the parameter", parameters, leaves);
+    for (int leaf = 0; leaf < leaves.size(); leaf++) {
+      if (leaves.get(leaf).dtype().isComplex()) {
+        throw new IllegalArgumentException(
+            (op + ": " + tree.describe("the parameter", leaf) + " is complex; keep its two parts")
+                + " as parameters, and join them with Tensor.complex");
+      }
+    }
+    return tree;
   }
 
   private static IllegalArgumentException misfit(

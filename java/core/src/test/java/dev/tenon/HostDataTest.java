@@ -168,7 +168,7 @@ class HostDataTest {
     Tensor.of(ByteBuffer.wrap(bits), dtype).copyTo(swapped);
     assertThat(swapped.position()).isEqualTo(bits.length + 1);
     for (int i = 0; i < bits.length; i++) {
-      assertThat(swapped.get(1 + (i ^ (width - 1)))).isEqualTo(bits[i]);
+      assertThat(swapped.get(1 + (i ^ (dtype.part().byteSize() - 1)))).isEqualTo(bits[i]);
     }
   }
 

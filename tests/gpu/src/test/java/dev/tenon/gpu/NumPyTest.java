@@ -62,6 +62,14 @@ final class NumPyTest {
   }
 
   @Test
+  void fusedFunctionsAgree() throws IOException {
+    for (String cases : List.of("numpy", "gradients")) {
+      assertThat(replay(75, cases, "--fused", "true", "--every", "20", "--max-size", "5000").out())
+          .contains(" cases agree and 0 differ, on cuda:0");
+    }
+  }
+
+  @Test
   void theProductsAgreeThroughCublasToo() throws IOException {
     CublasTest.install(folder);
     Outcome outcome =

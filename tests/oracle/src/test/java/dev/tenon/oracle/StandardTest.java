@@ -44,7 +44,7 @@ class StandardTest {
     // That implementation has these two, but leaves them out of its list.
     Stream<String> wanted =
         Stream.concat(lines.stream(), Stream.of("linalg eig", "linalg eigvals"));
-    assertThat(wanted.skip(1).filter(line -> !has(line.split(" ")[0], line.split(" ")[1])))
+    assertThat(wanted.skip(1).filter(line -> !has(line.split(" ", 2)[0], line.split(" ", 2)[1])))
         .containsExactly("core from_dlpack");
   }
 
