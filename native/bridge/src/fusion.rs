@@ -17,7 +17,7 @@ crate::natives! {
     "start" = start(inputs: Vec<i64>) -> i64;
     "traced" = traced(trace: i64) -> Vec<Tensor>;
     "firstStream" = first_stream(trace: i64) -> i64;
-    "learn" = learn(id: i64, trace: i64, results: Vec<i64>, draws: Vec<i64>) -> bool;
+    "learn" = learn(id: i64, trace: i64, results: Vec<i64>, draws: Vec<i64>) -> ();
 }
 
 const OP: &str = "apply";
@@ -72,6 +72,6 @@ fn first_stream(id: i64) -> Result<i64> {
     Ok(trace(id)?.first_stream())
 }
 
-fn learn(id: i64, trace_id: i64, results: Vec<i64>, draws: Vec<i64>) -> Result<bool> {
+fn learn(id: i64, trace_id: i64, results: Vec<i64>, draws: Vec<i64>) -> Result<()> {
     Ok(fused(id)?.learn(&*trace(trace_id)?, &operands(&results, OP)?, draws)?)
 }

@@ -16,17 +16,34 @@ pub fn fold<T: Copy, A: Copy>(
     map: impl Fn(T) -> A,
     combine: impl Fn(A, A) -> A,
 ) -> A {
-    let (long, rest) = values.as_chunks::<128>();
-    let (short, rest) = rest.as_chunks::<8>();
+    fold_pairs::<T, A, false>(values, values, identity, |x, _| map(x), combine)
+}
+
+/// As [`fold`], over the pairs of elements of two slices, or without `BOTH` over the first alone.
+#[inline(always)]
+pub fn fold_pairs<T: Copy, A: Copy, const BOTH: bool>(
+    values: &[T],
+    others: &[T],
+    identity: A,
+    map: impl Fn(T, T) -> A,
+    combine: impl Fn(A, A) -> A,
+) -> A {
+    let ((long, rest), (other_long, other_rest)) =
+        (values.as_chunks::<128>(), others[..values.len()].as_chunks::<128>());
+    let ((short, rest), (other_short, other_rest)) =
+        (rest.as_chunks::<8>(), other_rest.as_chunks::<8>());
     let mut narrow = [identity; 8];
     if !long.is_empty() {
         let mut wide = [identity; 32];
-        for chunk in long {
+        for (chunk, other) in long.iter().zip(other_long) {
             for line in 0..size_of_val(chunk) / 64 {
                 prefetch(chunk.as_ptr().wrapping_byte_add(AHEAD + 64 * line));
+                if BOTH {
+                    prefetch(other.as_ptr().wrapping_byte_add(AHEAD + 64 * line));
+                }
             }
             for (lane, total) in wide.iter_mut().enumerate() {
-                let at = |quarter: usize| map(chunk[lane + 32 * quarter]);
+                let at = |part: usize| map(chunk[lane + 32 * part], other[lane + 32 * part]);
                 *total = combine(*total, combine(combine(at(0), at(1)), combine(at(2), at(3))));
             }
         }
@@ -38,17 +55,17 @@ pub fn fold<T: Copy, A: Copy>(
             narrow[lane] = combine(low, high);
         }
     }
-    for chunk in short {
+    for (chunk, other) in short.iter().zip(other_short) {
         for lane in 0..8 {
-            narrow[lane] = combine(narrow[lane], map(chunk[lane]));
+            narrow[lane] = combine(narrow[lane], map(chunk[lane], other[lane]));
         }
     }
     std::hint::black_box(&mut narrow);
     let [a, b, c, d, e, f, g, h] = narrow;
     let mut total =
         combine(combine(combine(a, e), combine(c, g)), combine(combine(b, f), combine(d, h)));
-    for &value in rest {
-        total = combine(total, map(value));
+    for (&value, &other) in rest.iter().zip(other_rest) {
+        total = combine(total, map(value, other));
     }
     total
 }

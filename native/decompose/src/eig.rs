@@ -11,6 +11,8 @@ use crate::number::Number;
 use crate::scaling::{even_exponent, exponent, scale};
 use crate::space::{Dense, Meter, scratch};
 
+const MOST_UNBALANCED: i32 = 960;
+
 pub struct Eig<T> {
     matrix: Dense<T>,
     balance: Balance,
@@ -37,8 +39,15 @@ impl<T: Spectrum> Eig<T> {
 
     /// `vectors` is empty if none are wanted.
     pub fn factor(&mut self, a: &[T], values: &mut [c64], vectors: &mut [c64]) -> Option<()> {
-        let (n, power) = (values.len(), even_exponent(a.iter().copied()));
-        self.balance.apply(|i, j| scale(a[i * n + j], -power), self.matrix.view_mut());
+        // Balancing may raise the least elements, so before it they are lowered only as far as keeps
+        // its sums finite.
+        let (n, greatest) = (values.len(), even_exponent(a.iter().copied()));
+        let before = greatest.min((greatest - MOST_UNBALANCED).max(0));
+        self.balance.apply(|i, j| scale(a[i * n + j], -before), self.matrix.view_mut());
+        let (mut balanced, places) = (self.matrix.view_mut(), (0..n * n).map(|i| (i % n, i / n)));
+        let after = even_exponent(places.clone().map(|place| balanced[place]));
+        places.for_each(|place| balanced[place] = scale(balanced[place], -after));
+        let power = before + after;
         // faer doesn't report an iteration that fails to converge, but leaves those values unset.
         self.values.fill(|_, _| T::from(f64::NAN));
         T::decompose(self)?;

@@ -19,6 +19,7 @@ MEASURES = [
     ("batch", "a batch of 64 texts", "ms"),
     ("threads", "single texts from 8 threads, each", "ms"),
 ]
+TARGETS = dict.fromkeys(["single", "batch", "threads"], 1.1)
 TOLERANCE = 1e-4
 
 
@@ -45,6 +46,8 @@ def run(options: Namespace) -> bool:
     for key, title, unit in MEASURES:
         ours, theirs = (median(answer[key] for answer in answers) for answers in runs.values())
         ratio = f"{theirs / ours:.2f}" if ours else "unknown"
+        if target := TARGETS.get(key):
+            ratio += f", target {target}: {'met' if theirs / ours >= target else 'SHORT'}"
         print(f"  {title:38}{ours:9.1f} {unit:3}{theirs:10.1f} {unit:3}  {ratio}")
 
     sizes = serve(options, "tenon", "soak", options.requests)["resident"]

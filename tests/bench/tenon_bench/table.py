@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from .cases import Case, Row
+from .cases import Row
 from .measure import Measurement, Timing, measure
 from .rows import LEAST_TARGET, MEAN_ROWS, MEAN_TARGET, SMALL_ADD, TWO_THREADS_TARGET
 from .workers import TITLES, Workers

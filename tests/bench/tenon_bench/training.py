@@ -1,6 +1,8 @@
 """A whole training step in PyTorch. TrainingStep.java has the same models."""
 
 import math
+import sys
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -63,3 +65,17 @@ class Step:
             loss.backward()
             self.optimizer.step()
             return loss.detach()
+
+
+def peak_bytes(model: str, shape: list[int]) -> int:
+    """The most that PyTorch's allocator holds at once, with the batch and the optimizer's state."""
+    numbers = torch.randn(1 << 21)
+    batch, labels = torch.randn(shape), torch.zeros(shape[0], dtype=torch.int64)
+    with torch.profiler.profile(profile_memory=True) as profile:
+        Step(model, batch, labels, numbers)
+    events = sorted(profile.profiler.kineto_results.events(), key=lambda event: event.start_ns())
+    return int(max(accumulate(event.nbytes() for event in events if event.name() == "[memory]")))
+
+
+if __name__ == "__main__":
+    print(peak_bytes(sys.argv[1], list(map(int, sys.argv[2:]))))

@@ -1,6 +1,7 @@
 //! Reductions. Partial results are combined pairwise along every axis, at cuts that depend on the
 //! shape alone.
 
+mod dots;
 mod lines;
 mod positions;
 mod source;
@@ -17,7 +18,7 @@ use crate::chain::Program;
 use crate::elementwise;
 use crate::lanes::{self, Ordered};
 use crate::loops::with_integer;
-use crate::simd::vectorized;
+use crate::simd::{Isa, vectorized, widest};
 use crate::storage::{self, with_real};
 
 /// The inner loops of one op and type.
@@ -41,11 +42,21 @@ impl<A: Element> Loops<A> {
     }
 }
 
+/// Runs a loop over elements of this type. Only those over floats repay a form for AVX-512.
+#[inline(always)]
+fn compiled<T: Element>(body: impl FnOnce(Isa)) {
+    if const { matches!(T::DTYPE, DType::F32 | DType::F64) } {
+        widest(body)
+    } else {
+        vectorized(body)
+    }
+}
+
 macro_rules! loops {
     ($T:ty, $identity:expr, $combine:expr) => {
         Loops::<$T> {
             along: |block, totals| {
-                vectorized(
+                compiled::<$T>(
                     #[inline(always)]
                     |_| {
                         for (number, total) in totals.iter_mut().enumerate() {
@@ -57,7 +68,7 @@ macro_rules! loops {
                 )
             },
             across: |block, totals| {
-                vectorized(
+                compiled::<$T>(
                     #[inline(always)]
                     |_| combine_lines(block, totals, $combine),
                 )
@@ -95,6 +106,9 @@ pub fn reduce_chain(
     out: &mut Output,
 ) -> Result<()> {
     let (Reduction { op, axes, layout }, dtype) = (reduction, chain.steps[chain.results[0]].dtype);
+    if dots::suits(chain, reduction, inputs) {
+        return with_real!(dtype, T => dots::run::<T>([inputs[0], inputs[1]], out));
+    }
     let readable = inputs.iter().map(|x| elementwise::readable(x)).collect::<Result<Vec<_>>>()?;
     let inputs = Vec::from_iter(readable.iter().map(|x| &**x));
     let computed = Reduced::Computed(Program::of(chain, layout.len()), &inputs, layout, dtype);

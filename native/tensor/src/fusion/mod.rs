@@ -106,15 +106,12 @@ impl Fused {
         Ok(results)
     }
 
-    /// Ends a trace and keeps its plan. Returns false, and keeps nothing, if a result has a gradient:
-    /// the function has then used a tensor that is only good for this call.
-    pub fn learn(&self, trace: &Trace, results: &[Tensor], draws: Vec<i64>) -> Result<bool> {
+    /// Ends a trace and keeps its plan. There is none if a result has a gradient: the function has
+    /// then used a tensor that is only good for this call, and must run itself from now on.
+    pub fn learn(&self, trace: &Trace, results: &[Tensor], draws: Vec<i64>) -> Result<()> {
         let (graph, outputs) = trace.capture.stop(results);
-        if results.iter().any(Tensor::is_traced) {
-            return Ok(false);
-        }
-        let plan =
-            (!graph.is_partial).then(|| Plan::new(graph, &trace.inputs, outputs)).transpose()?;
+        let can_repeat = !graph.is_partial && !results.iter().any(Tensor::is_traced);
+        let plan = can_repeat.then(|| Plan::new(graph, &trace.inputs, outputs)).transpose()?;
         let form = |x: &Tensor| (x.backend(), x.dtype(), x.shape().into());
         let (inputs, misses) = (trace.inputs.iter().map(form).collect(), 0.into());
         let last_use = (self.clock.fetch_add(1, Relaxed) + 1).into();
@@ -125,7 +122,7 @@ impl Fused {
             entries.swap_remove(oldest);
         }
         entries.push(Arc::new(Entry { inputs, plan, draws, last_use, misses }));
-        Ok(true)
+        Ok(())
     }
 
     /// How many kernels and checks a run on these inputs takes, if there is a plan for them.

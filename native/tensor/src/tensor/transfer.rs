@@ -41,6 +41,9 @@ impl Tensor {
 
     /// The least and the greatest of these integers, of which there must be one at least.
     pub(crate) fn extent(&self) -> Result<Extent> {
+        if self.is_captured() {
+            return self.observe(Self::extent);
+        }
         let distinct = self.without_repeats();
         let extreme = |op| distinct.reduce(op, self.rank(), &[1]);
         let mut ends = [extreme(ReduceOp::Min)?, extreme(ReduceOp::Max)?];

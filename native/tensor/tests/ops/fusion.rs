@@ -23,7 +23,8 @@ fn agree(function: Function, forms: &[(DType, Vec<usize>)]) -> usize {
     let inputs =
         |seed| Vec::from_iter((seed..).zip(forms).map(|(i, (t, shape))| noise(i, *t, shape)));
     let (fused, trace) = (Fused::default(), Trace::start(&inputs(0)).unwrap());
-    assert!(fused.learn(&trace, &function(&trace.inputs), Vec::new()).unwrap());
+    fused.learn(&trace, &function(&trace.inputs), Vec::new()).unwrap();
+    assert!(fused.steps(&trace.inputs).is_some());
     let found = fused.run(&inputs(10), &[]).unwrap().expect("no op looks at values");
     for (found, wanted) in found.iter().zip(function(&inputs(10))) {
         assert_eq!(found.describe(), wanted.describe());

@@ -6,7 +6,7 @@ use super::Gradients;
 use crate::kernel::Backward;
 use crate::kernel::BinaryOp::{self, *};
 use crate::kernel::UnaryOp::{self, *};
-use crate::ops::complex::{conj, real};
+use crate::ops::complex::{complex, conj, real};
 use crate::ops::formula::{Formula, of};
 use crate::tensor::step::{Basis, unary_basis};
 use crate::tensor::tape::Node;
@@ -23,6 +23,18 @@ pub fn unary(op: UnaryOp, node: &Node, g: &Tensor) -> Result<Tensor> {
         .unwrap_or_else(|| composed(op, &basis, &g).get())
 }
 
+/// One over the slope of an inverse function with branch cuts. The roots are made from parts, since
+/// adding `1 + 0i` would lose the sign of a zero, which tells the side of a cut.
+fn inverse_slope(op: UnaryOp, z: &Tensor) -> Result<Tensor> {
+    let [re, im] = z.parts()?;
+    let (x, y) = if op == Asinh { (im.unary(Negative)?, re) } else { (re, im) };
+    let root = |re: Formula, im: &Tensor| complex(&re.get()?, im)?.unary(Sqrt);
+    let below =
+        if op == Acosh { root(&x - 1.0, &y) } else { root(1.0 - of(&x), &y.unary(Negative)?) }?;
+    let product = &below * root(&x + 1.0, &y);
+    if op == Acos { -product } else { product }.get()
+}
+
 /// `basis` is the input `x` or the output `y`, as [`unary_basis`] says.
 fn composed(op: UnaryOp, basis: &Tensor, g: &Tensor) -> Formula {
     let (x, y) = (basis, basis);
@@ -37,10 +49,10 @@ fn composed(op: UnaryOp, basis: &Tensor, g: &Tensor) -> Formula {
         Reciprocal => -(g * y * y),
         Abs => g * at_x(Sign).then(conj),
         Square => g * x * 2.0,
+        Acos | Acosh | Asin | Asinh if x.dtype().is_complex() => g / inverse_slope(op, x),
         Acos => -(g / (1.0 - x * x).map(Sqrt)),
         Acosh => g / ((x - 1.0).map(Sqrt) * (x + 1.0).map(Sqrt)),
         Asin => g / (1.0 - x * x).map(Sqrt),
-        Asinh if x.dtype().is_complex() => g / (1.0 + x * x).map(Sqrt),
         Asinh => g / of(x).with(Hypot, 1.0),
         Atan => g / (1.0 + x * x),
         Atanh => g / (1.0 - x * x),

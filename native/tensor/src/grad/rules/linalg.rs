@@ -4,8 +4,9 @@ use smallvec::smallvec;
 
 use super::reductions::products_of_others;
 use super::{Gradients, no_rule};
+use crate::kernel::BinaryOp::Greater;
 use crate::kernel::Decomposition;
-use crate::kernel::UnaryOp::IsFinite;
+use crate::kernel::UnaryOp::{Abs, IsFinite, LogicalNot};
 use crate::ops::axes::Axes;
 use crate::ops::complex::conj;
 use crate::ops::creation::{eye, tril};
@@ -192,6 +193,14 @@ fn eigh(values: &Tensor, v: &Tensor, g_values: &Tensor, g_v: Option<&Tensor>) ->
 
 /// `v` are the eigenvectors, which must span the space.
 fn eigenvalues(v: &Tensor, g: &Tensor) -> Result<Tensor> {
+    // The error grows as the square of the greatest element of their inverse.
+    let most = if v.dtype() == DType::C128 { 1e6 } else { 1e3 };
+    let is_moderate =
+        |inverse| holds(&of(&inverse).map(Abs).with(Greater, most).map(LogicalNot).get()?);
+    if !linalg::inv(v.detached()).and_then(is_moderate)? {
+        let what = "eig or eigvals of a matrix whose eigenvectors are nearly dependent";
+        return Err(no_rule(what, "use trace or det, or eigvalsh of a symmetric matrix"));
+    }
     let turned = t(v)?;
     divided(&turned, &(&turned * column(g)).get()?).map_err(within("eig"))
 }

@@ -102,7 +102,9 @@
   ^Tensor [x number]
   (data/beside "scalar-like"
                (data/coerce "scalar-like" x)
-               (args/instance "scalar-like" Number "a number" number)))
+               (if (data/complex? number)
+                 number
+                 (args/instance "scalar-like" Number "a number" number))))
 
 ;;; To Clojure
 
@@ -468,9 +470,11 @@
   (^Tensor [shape value opts]
    (let [shape (args/sizes "full" shape)
          own-dtype (cond (boolean? value) :bool (integer? value) :int64 :else :float64)]
-     (ops/create "full" opts own-dtype []
-                 (fn [^Device device ^DType dtype]
-                   (ops/with-number "full" value (Tensor/full device dtype shape value)))))))
+     (if (data/complex? value)
+       (ops/create-by-parts "full" opts #(full shape (% value) %2))
+       (ops/create "full" opts own-dtype []
+                   (fn [^Device device ^DType dtype]
+                     (ops/with-number "full" value (Tensor/full device dtype shape value))))))))
 
 (defn zeros-like
   "Returns zeros with the shape, dtype and device of `x`."
@@ -490,7 +494,10 @@
 (defn full-like
   "Returns one value throughout, with the shape, dtype and device of `x`."
   ^Tensor [x value]
-  (ops/with-number "full-like" value (.fullLike (data/coerce "full-like" x) value)))
+  (let [x (data/coerce "full-like" x)]
+    (if (data/complex? value)
+      (full (vec (.shape x)) value {:dtype (.dtype x) :device (.device x)})
+      (ops/with-number "full-like" value (.fullLike x value)))))
 
 (defn arange
   "Returns the numbers from `start` (0) by `step` (1), short of `stop`, like `range`.
@@ -516,13 +523,16 @@
   Options: :endpoint (true), whether `stop` is among them; :dtype (:float64) and :device."
   (^Tensor [start stop n] (linspace start stop n nil))
   (^Tensor [start stop n opts]
-   (ops/create "linspace" opts :float64 [:endpoint]
-               #(Tensor/linspace %1
-                                 %2
-                                 (args/real "linspace" start)
-                                 (args/real "linspace" stop)
-                                 (args/integer "linspace" n)
-                                 (boolean (:endpoint opts true))))))
+   (if (some data/complex? [start stop])
+     (let [[start stop] (map #(if (data/complex? %) % {:re % :im 0}) [start stop])]
+       (ops/create-by-parts "linspace" opts #(linspace (% start) (% stop) n %2)))
+     (ops/create "linspace" opts :float64 [:endpoint]
+                 #(Tensor/linspace %1
+                                   %2
+                                   (args/real "linspace" start)
+                                   (args/real "linspace" stop)
+                                   (args/integer "linspace" n)
+                                   (boolean (:endpoint opts true)))))))
 
 (defn eye
   "Returns a matrix with ones on a diagonal. Options: :columns (as many as `rows`); :offset (0),
@@ -1537,7 +1547,7 @@
    (let [op "nan-to-num"
          {:keys [nan posinf neginf]} (args/options op opts [:nan :posinf :neginf])
          x (data/coerce op x)
-         limits (when (.isFloating (.dtype x)) (finfo x))]
+         limits (when (data/inexact? (.dtype x)) (finfo x))]
      (.nanToNum x
                 (args/real op (or nan 0))
                 (args/real op (or posinf (:max limits) 0))

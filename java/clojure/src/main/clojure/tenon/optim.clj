@@ -92,10 +92,13 @@
 
 (defn resume
   "Returns the state whose `tensors` were `saved`. Training goes on from it bit for bit. `params`
-  gives the nesting of the parameters, and their shapes, dtypes and devices."
+  gives the nesting of the parameters, and their shapes, dtypes and devices. `saved` may have been
+  read with a :key-fn."
   [optimizer params saved]
   (let [op "resume"
-        saved (args/instance op Map "a map of tensors by name" saved)]
+        saved (into {}
+                    (mapcat #(named (key %) (val %)))
+                    (tree/->java op (into {} (args/instance op Map "a map of tensors" saved))))]
     (as-data op params #(.resume (checked op optimizer) (tree/->java op params) saved))))
 
 (defn step

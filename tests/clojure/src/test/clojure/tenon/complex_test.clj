@@ -73,3 +73,34 @@
     (about
      (linalg/eigvals turn) [i (t/conj i)]
      (t/matmul turn eigenvectors) (t/* eigenvectors eigenvalues))))
+
+(deftest a-complex-number-fills-a-tensor
+  (let [z (t/full [2] i {:dtype :complex64})]
+    (is (= [:complex64 :complex64] (map t/dtype [z (t/full-like z i)])))
+    (about
+     z [i i]
+     (t/linspace 0 {:re 2 :im 4} 3) [0 {:re 1 :im 2} {:re 2 :im 4}]
+     (t/scalar-like z i) i
+     (t/real (t/+ (t/tensor [i]) 100000000000000000000N)) [1e20])
+    (refuses (t/full-like [1.0] i) #"float64 can't hold a complex number")))
+
+(deftest nan-to-num-keeps-an-infinite-part-great
+  (is (= [Double/MAX_VALUE 2.0] (vec (t/->array (t/nan-to-num [{:re ##Inf :im 2}]))))))
+
+(deftest a-slope-on-a-branch-cut-is-that-of-the-side-of-the-zero
+  (doseq [[f re im] [[t/asin 2 0.0] [t/asin 2 -0.0] [t/acos 2 0.0] [t/acos -2 -0.0]
+                     [t/acosh -2 -0.0] [t/acosh -2 0.0] [t/asinh -0.0 2] [t/asinh 0.0 -2]]
+          :let [slope #((t/grad (comp t/imag f)) (t/tensor {:re %1 :im %2}))
+                beside #(if (zero? %) (Math/copySign 1e-12 (double %)) %)]]
+    (about (slope re im) (slope (beside re) (beside im)))))
+
+(deftest the-eigenvalues-of-a-defective-matrix-have-no-gradient
+  (let [slope (t/grad #(t/sum (t/real (t/square (linalg/eigvals %)))))]
+    (about (slope (t/tensor [[2.0 1.0] [-3.0 0.0]])) [[4 -6] [2 0]])
+    (refuses
+     (slope (t/tensor [[2.0 1.0] [-1.0 0.0]])) #"nearly dependent"
+     (slope (t/tensor [[1.0 1.0] [0.0 1.0]])) #"nearly dependent")))
+
+(deftest eigenvalues-are-balanced-before-a-small-element-underflows
+  (about (t/sort (t/real (linalg/eigvals [[1 1e200] [1e-200 1]]))) [0 2]
+         (t/sort (t/real (linalg/eigvals [[0 1e160] [1e-160 0]]))) [-1 1]))

@@ -25,4 +25,5 @@
 (deftest a-traced-value-cannot-be-read
   (refuses
    ((t/fuse #(t/* % (t/item %))) (t/tensor 1.0)) #"a fused function can't read"
+   ((t/fuse t/+) (t/tensor 1.0) (double-array 1)) #"in place of a Java array"
    (t/fuse 3) #"fuse: needs a function, not 3"))

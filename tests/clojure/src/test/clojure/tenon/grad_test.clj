@@ -89,7 +89,12 @@
     (is (= #{"steps" "parameters.w" "mean.w" "square.w"} (set (keys saved))))
     (is (= 2 (:steps early)))
     (is (= (plain (after 2 optimizer early))
-           (plain (after 2 optimizer (optim/resume optimizer {:w [0.0]} saved)))))))
+           (plain (after 2 optimizer (optim/resume optimizer {:w [0.0]} saved)))))
+    (let [nested {:steps (saved "steps")
+                  :parameters {:w (saved "parameters.w")}
+                  :mean {:w (saved "mean.w")}
+                  :square {:w (saved "square.w")}}]
+      (is (= (plain early) (plain (optim/resume optimizer {:w [0.0]} nested)))))))
 
 (deftest a-loop-trains-in-flat-memory
   (let [optimizer (optim/sgd {:rate 0.1 :momentum 0.5})

@@ -13,6 +13,11 @@
   [value]
   (and (map? value) (= 2 (count value)) (number? (:re value)) (number? (:im value))))
 
+(defn inexact?
+  "Returns whether `dtype` is a float or a complex one."
+  [^DType dtype]
+  (or (.isFloating dtype) (.isComplex dtype)))
+
 (defn scalar?
   "Returns whether `value` stands for one element."
   [value]
@@ -220,9 +225,9 @@
   (cond
     (instance? Tensor value) value
     (args/long-integer? value) (.scalarLike x (long value))
-    (and (number? value) (or (not (integer? value)) (.isFloating (.dtype x))))
+    (and (number? value) (or (not (integer? value)) (inexact? (.dtype x))))
     (.scalarLike x (.doubleValue ^Number value))
-    (and (complex? value) (not (.isIntegral (.dtype x))) (not= DType/BOOL (.dtype x)))
+    (and (complex? value) (inexact? (.dtype x)))
     (moved (tensor op value (DType/resultType (into-array [(.dtype x) DType/COMPLEX64])))
            (.device x))
     :else (moved (tensor op value nil) (.device x))))

@@ -1,6 +1,7 @@
 (ns ^:no-doc tenon.internal.fused
   "Fuses a function whose arguments and result are tensors within any of Clojure's data."
-  (:require [clojure.walk :as walk])
+  (:require [clojure.walk :as walk]
+            [tenon.internal.args :as args])
   (:import (dev.tenon Fused Tensor)
            (java.util ArrayList LinkedHashMap List)
            (java.util.function Function)))
@@ -45,6 +46,14 @@
           (put-together (first (or (.get called) @traced)) outputs))
         (finally (.remove called))))))
 
+(defn- refuse-arrays
+  "An array is equal only to itself, so its trace would outlast a change of its elements."
+  [arguments]
+  (walk/postwalk #(if (some-> % class .isArray)
+                    (args/expected "fuse" "a tensor or a vector in place of a Java array" %)
+                    %)
+                 arguments))
+
 (defn fuse
   "See `tenon.core/fuse`."
   [f]
@@ -52,7 +61,7 @@
         lookup (fn [signature arguments]
                  (locking recent
                    (when-not (.containsKey recent signature)
-                     (.put recent signature (fused-for f arguments))
+                     (.put recent signature (fused-for f (refuse-arrays arguments)))
                      (when (> (.size recent) most-traces)
                        (.remove recent (first (.keySet recent)))))
                    (.get recent signature)))]

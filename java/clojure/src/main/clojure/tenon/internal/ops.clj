@@ -2,7 +2,7 @@
   "Chooses among the overloads of an op, for operands that may be numbers or data."
   (:require [tenon.internal.args :as args]
             [tenon.internal.data :as data])
-  (:import (dev.tenon Tenon Tensor)))
+  (:import (dev.tenon DType Tenon Tensor)))
 
 (set! *warn-on-reflection* true)
 
@@ -102,3 +102,14 @@
         device (args/device op (or device :cpu))]
     (args/loading (Tenon/load))
     (make device dtype)))
+
+(defn create-by-parts
+  "Returns a complex tensor. `make` takes :re or :im, and `opts` with the dtype of a part."
+  ^Tensor [op opts make]
+  (let [^DType dtype (args/dtype op (or (:dtype opts) :complex128))
+        opts (assoc opts :dtype (if (= DType/COMPLEX64 dtype) :float32 :float64))]
+    (when-not (.isComplex dtype)
+      (args/refuse op (str dtype " can't hold a complex number")))
+    (with-open [^Tensor re (make :re opts)
+                ^Tensor im (make :im opts)]
+      (Tensor/complex re im))))

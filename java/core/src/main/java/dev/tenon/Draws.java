@@ -1,7 +1,6 @@
 package dev.tenon;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -76,11 +75,32 @@ final class Draws {
     }
   }
 
-  /** Gives a block streams that were taken for it already, and after those new ones. */
-  static <T> T startingWith(long[] streams, Supplier<T> block) {
+  /**
+   * Gives a block the streams that were taken for it from these counters, and after those new ones.
+   * What it leaves goes back, unless another thread has drawn since.
+   */
+  static <T> T startingWith(List<AtomicLong> counters, long[] streams, Supplier<T> block) {
     ToLongFunction<AtomicLong> outer = SOURCE.get();
-    var rest = Arrays.stream(streams).iterator();
-    return with(counter -> rest.hasNext() ? rest.nextLong() : nextOf(outer, counter), block);
+    List<@Nullable AtomicLong> unused = new ArrayList<>(counters);
+    try {
+      return with(
+          counter -> {
+            int place = unused.indexOf(counter);
+            if (place < 0) {
+              return nextOf(outer, counter);
+            }
+            unused.set(place, null);
+            return streams[place];
+          },
+          block);
+    } finally {
+      for (int place = streams.length - 1; place >= 0 && outer == null; place--) {
+        AtomicLong counter = unused.get(place);
+        if (counter != null) {
+          counter.compareAndSet(streams[place] + 1, streams[place]);
+        }
+      }
+    }
   }
 
   private static long nextOf(@Nullable ToLongFunction<AtomicLong> source, AtomicLong counter) {

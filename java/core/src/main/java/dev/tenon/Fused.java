@@ -141,10 +141,13 @@ public final class Fused implements AutoCloseable {
     } else if (way[0] == FusedNatives.CALL || way[0] == FusedNatives.TRACE || wasRun) {
       return call(inputs);
     }
-    long[] streams =
-        Arrays.stream(way).skip(1).map(i -> Draws.next(sources.get((int) i))).toArray();
+    List<AtomicLong> counters = new ArrayList<>();
+    Arrays.stream(way).skip(1).forEach(i -> counters.add(sources.get((int) i)));
+    long[] streams = counters.stream().mapToLong(Draws::next).toArray();
     results = FusedNatives.run(plans(), ids, streams);
-    return results != null ? Call.adopt(results) : Draws.startingWith(streams, () -> call(inputs));
+    return results != null
+        ? Call.adopt(results)
+        : Draws.startingWith(counters, streams, () -> call(inputs));
   }
 
   /** Returns the way to apply the function from now on. */

@@ -7,7 +7,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,9 @@ final class FusedRule implements Tape.Rule {
 
   /** By the number of inputs, which of them want a gradient, and which results have a cotangent. */
   private final Map<List<Object>, Fused> gradients = new ConcurrentHashMap<>();
+
+  /** Whether the function has been traced again, and not yet compared with its first trace. */
+  private final AtomicBoolean isUnchecked = new AtomicBoolean();
 
   FusedRule(Function<List<Tensor>, List<Tensor>> function) {
     this.function = function;
@@ -53,7 +58,22 @@ final class FusedRule implements Tape.Rule {
         gradients.computeIfAbsent(
             List.of(count, wants, given),
             pattern -> Fused.of(all -> pullBack(all, count, wants, given)));
-    return spread(gradient.apply(operands.toArray(new Tensor[0])), wants, count);
+    List<Tensor> found = gradient.apply(operands.toArray(new Tensor[0]));
+    if (isUnchecked.getAndSet(false) && !Scope.call(() -> stillGives(inputs, outputs))) {
+      gradients.clear();
+      throw new IllegalStateException(
+          "apply: the fused function no longer gives what it did when it was traced, so its"
+              + " gradient would be wrong; pass whatever may change as an input");
+    }
+    return spread(found, wants, count);
+  }
+
+  private boolean stillGives(List<Tensor> inputs, List<Tensor> outputs) {
+    List<Tensor> constants = new ArrayList<>();
+    inputs.forEach(x -> constants.add(x.stopGradient()));
+    List<Tensor> again = function.apply(Collections.unmodifiableList(constants));
+    return IntStream.range(0, outputs.size())
+        .noneMatch(i -> RuledCall.differ(outputs.get(i), again.get(i)));
   }
 
   void close() {
@@ -62,6 +82,9 @@ final class FusedRule implements Tape.Rule {
 
   /** {@code all} are so many inputs, and then the cotangents that are given. */
   private List<Tensor> pullBack(List<Tensor> all, int count, BitSet wants, BitSet given) {
+    if (Draws.isTracing()) {
+      isUnchecked.set(true);
+    }
     List<Tensor> varied = new ArrayList<>();
     wants.stream().forEach(i -> varied.add(all.get(i)));
     Function<List<Tensor>, List<Tensor>> ofVaried =

@@ -106,9 +106,12 @@ final class RuledCall<T, R> {
     return gradients;
   }
 
-  /** By more than rounding, since an op may take another way while it is differentiated. */
-  private static boolean differ(Tensor first, Tensor second) {
-    if (first.size() == 0 || !first.dtype().part().isFloating()) {
+  /**
+   * By more than rounding, since an op may take another way while it is differentiated. While a
+   * fused function is traced, no value can be read, and none is said to differ.
+   */
+  static boolean differ(Tensor first, Tensor second) {
+    if (Draws.isTracing() || first.size() == 0 || !first.dtype().part().isFloating()) {
       return false;
     }
     return Scope.call(

@@ -13,7 +13,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** How {@link Fused} is used. The oracle runs each op within one. */
@@ -163,7 +165,8 @@ class FusedTest {
     UnaryOperator<Tensor> slope = at -> Grad.grad((Tensor x) -> cube.apply(x).get(0).sum(), at);
     check(slope.apply(of(1, 2)), 3, 12);
     check(slope.apply(of(3, 4)), 27, 48);
-    assertThat(calls).hasValue(2);
+    // One trace, one for the gradient, and one run to see that the two agree.
+    assertThat(calls).hasValue(3);
     check(Grad.grad((Tensor x) -> slope.apply(x).sum(), of(1, 2)), 6, 12);
   }
 
@@ -211,6 +214,74 @@ class FusedTest {
             });
     all.forEach(CompletableFuture::join);
     assertThat(calls).hasValue(1);
+  }
+
+  @Test
+  void aResultWhoseSizeDependsOnValuesFollowsThem() {
+    Fused counts = counted(Tensor::bincount);
+    check(counts.apply(Tensor.of(new int[] {0, 1, 2})).get(0), 1, 1, 1);
+    check(counts.apply(Tensor.of(new int[] {0, 0, 1})).get(0), 2, 1);
+    check(counts.apply(Tensor.of(new int[] {0, 0, 4})).get(0), 2, 0, 0, 0, 1);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> counts.apply(Tensor.of(new int[] {0, -1, 2})))
+        .withMessageContaining("must not be negative");
+  }
+
+  @Test
+  void aFunctionThatHasReadADifferentiatedTensorKeepsItsGradient() {
+    Tensor[] weight = new Tensor[1];
+    Fused product = counted(x -> x.multiply(weight[0]).sum());
+    UnaryOperator<Tensor> loss =
+        w -> {
+          weight[0] = w;
+          return product.apply(of(1, 2)).get(0);
+        };
+    check(Grad.grad(loss, of(3, 4)), 1, 2);
+    check(loss.apply(of(3, 4)), 11);
+    check(Grad.grad(loss, of(3, 4)), 1, 2);
+  }
+
+  @Test
+  void theGradientOfAFunctionThatHasChangedSinceItsTraceIsRefused() {
+    double[] factor = {2};
+    Fused scaled = counted(x -> x.multiply(factor[0]).sum());
+    scaled.apply(of(1, 2));
+    factor[0] = 5;
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatIllegalStateException()
+          .isThrownBy(() -> Grad.grad(x -> scaled.apply(x).get(0), of(1, 2)))
+          .withMessageContaining("no longer gives what it did");
+    }
+  }
+
+  @Test
+  void itMayHoldACheckpoint() {
+    Fused slope =
+        counted(x -> Grad.grad(Grad.<Tensor, Tensor>checkpoint(w -> w.square().sum()), x));
+    check(slope.apply(of(1, 2)).get(0), 2, 4);
+    check(slope.apply(of(3, 4)).get(0), 6, 8);
+  }
+
+  @Test
+  void aCallThatRunsTheFunctionAfterAllDrawsAsItWouldUnfused() {
+    List<List<Double>> drawn = new ArrayList<>();
+    for (boolean fuses : new boolean[] {false, true}) {
+      TensorRandom outer = TensorRandom.seeded(1);
+      UnaryOperator<Tensor> noisy =
+          x -> {
+            Tensor sum = TensorRandom.seeded(7).uniform(FLOAT64, 1);
+            for (long i = x.nonzero().get(0).size(); i > 0; i--) {
+              sum = sum.add(outer.uniform(FLOAT64, 1));
+            }
+            return sum;
+          };
+      Fused fused = counted(noisy);
+      drawn.add(
+          Stream.of(of(1, 1, 0), of(1, 0, 0), of(1, 1, 1), of(1, 1, 0))
+              .map(x -> (fuses ? fused.apply(x).get(0) : noisy.apply(x)).toDoubleArray()[0])
+              .collect(Collectors.toList()));
+    }
+    assertThat(drawn.get(1)).isEqualTo(drawn.get(0));
   }
 
   @Test

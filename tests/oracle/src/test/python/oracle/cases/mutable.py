@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle import dtypes
 from oracle.book import Book, exactly
-from oracle.dtypes import ALL, STORED, Array, Shape
+from oracle.dtypes import STORED, Array, Shape
 from oracle.inputs import Draw, Input, arrays_of
 from oracle.program import Expr, Json, java_index, primitive
 

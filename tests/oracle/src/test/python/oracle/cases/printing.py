@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from oracle.book import Book, text
-from oracle.dtypes import ALL, FLOATS, STORED, Shape, part
+from oracle.dtypes import FLOATS, STORED, Shape, part
 from oracle.inputs import Draw, Input
 
 PREFIX = "tensor("

@@ -19,7 +19,8 @@ class BenchTest {
     assertThat(bench("small", "threads", "--peers=numpy"))
         .containsPattern("add, 16 elements +\\d+\\.\\d\\d, target 2: (met|SHORT)")
         .containsPattern("two threads against one, own tensors +\\d+\\.\\d\\d, target 1.7")
-        .contains("Results agree in 3 of 3 cases.");
+        .containsPattern("add 16 in a Scope against NumPy +\\d+\\.\\d\\d, target 2")
+        .contains("Results agree in 4 of 4 cases.");
   }
 
   @Test

@@ -45,8 +45,9 @@ class CoverageTest {
           "Tensor\\.get\\(long, long\\)",
           // isdtype? answers this.
           "DType\\.isUnsigned\\(\\)",
-          // A builder that is never built is freed after garbage collection.
-          "TensorBuilder\\.close\\(\\)",
+          // A builder that is never built, and a fused function, are freed after garbage
+          // collection.
+          "(TensorBuilder|Fused)\\.close\\(\\)",
           // with-open closes these, an encoding is a map, and map encodes many texts.
           "(SharedTensor|Embedder|Reranker)\\.close\\(\\)|Encoding\\.size.*|Tokenizer\\.encodeAll.*",
           // These are maps, whose tensors a scope or close! frees.

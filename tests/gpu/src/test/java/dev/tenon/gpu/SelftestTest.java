@@ -32,7 +32,7 @@ final class SelftestTest {
     String pose = "gpus=35,52 fail=cuLaunchKernel:0@2 drop=attention_merge";
     Outcome outcome = selftest(pose, folder).run().expectStatus(1);
     assertThat(outcome.out())
-        .contains("[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 33 cases [WRONG_RESULT]")
+        .contains("[GPU_UNSUPPORTED]", "cuda:1 gets copies wrong, in 1 of 49 cases [WRONG_RESULT]")
         .contains("a permuted copy of uint8[", "Tenon's own kernel")
         .contains("cuda:1 doesn't use attention_cache, which failed its test")
         .contains("cuda:1 doesn't use attention_cache_half, which failed its test");

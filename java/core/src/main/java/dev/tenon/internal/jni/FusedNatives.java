@@ -39,6 +39,6 @@ public final class FusedNatives extends Natives {
   /** Returns the stream that stands for the function's first draw. The next ones follow it. */
   public static native long firstStream(long trace);
 
-  /** Keeps the trace's plan, unless it is only good for this call. Returns whether it did. */
-  public static native boolean learn(long plans, long trace, long[] results, long[] sources);
+  /** Keeps the trace's plan, or else that the function must be called. */
+  public static native void learn(long plans, long trace, long[] results, long[] sources);
 }
