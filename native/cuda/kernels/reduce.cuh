@@ -31,12 +31,14 @@ template <class T> struct Span {
   template <class Stored, class Visit>
   INLINE void each(const Operand& in, const Stored* all, int first, Visit visit) const {
     const Stored* data = all + offset;
+    // Enough loads to keep memory busy while a thread walks down a column.
+    constexpr int AT_ONCE = sizeof(Stored) == 4 ? 2 * PACK : PACK;
     int lanes = blockDim.x;
 #pragma unroll 1
-    for (int i = first + threadIdx.x; i < length; i += PACK * lanes) {
-      Pack<Stored> values = {};
-      EACH(n) if (i + n * lanes < length) values.at[n] = data[(i + n * lanes) * in.step];
-      EACH(n) if (i + n * lanes < length) visit(widen<T>(values.at[n], in.dtype), i + n * lanes);
+    for (int i = first + threadIdx.x; i < length; i += AT_ONCE * lanes) {
+      Stored values[AT_ONCE] = {};
+      UNROLLED(n, AT_ONCE) if (i + n * lanes < length) values[n] = data[(i + n * lanes) * in.step];
+      UNROLLED(n, AT_ONCE) if (i + n * lanes < length) visit(widen<T>(values[n], in.dtype), i + n * lanes);
     }
   }
 };

@@ -54,7 +54,7 @@ template <class Stored> struct Thin {
 
 // Each warp walks along OWN lines of the large factor.
 template <int M, int DTYPE, class Stored> INLINE void inward(const Thin<Stored>& thin) {
-  constexpr int N = PER_RUN<DTYPE>, OWN = GROUP / WARPS, SLAB = STAGED / M, AT_ONCE = 2;
+  constexpr int N = PER_RUN<DTYPE>, OWN = GROUP / WARPS, SLAB = STAGED / M, AT_ONCE = M == 1 ? 4 : 2;
   __shared__ __align__(16) f32 slab[M][SLAB];
   // Lanes read neighbouring packs, so the second halves of their runs lie apart from the first.
   auto place = [](int i) { return N == PACK ? i : i & ~255 | (i & 4) << 5 | (i >> 1) & 124; };
