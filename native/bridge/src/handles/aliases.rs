@@ -3,23 +3,21 @@
 //! Threads that share an operand would otherwise contend for its slot and its count of references.
 //! A slot's lock is always taken before an entry's.
 
-use std::sync::Mutex;
-
 use tenon_tensor::Tensor;
 use tenon_tensor::memory::STRIPES;
 
-use super::lock;
+use super::Lock;
 
 const ENTRIES: usize = 16;
 const _: () = assert!(STRIPES <= u32::BITS as usize, "a slot has one bit for each stripe");
 
 /// An id, and an alias of its tensor.
-type Entry = Mutex<Option<(i64, Tensor)>>;
+type Entry = Lock<Option<(i64, Tensor)>>;
 
 #[repr(align(128))]
 struct Cache([Entry; ENTRIES]);
 
-static CACHES: [Cache; STRIPES] = [const { Cache([const { Mutex::new(None) }; ENTRIES]) }; STRIPES];
+static CACHES: [Cache; STRIPES] = [const { Cache([const { Lock::new(None) }; ENTRIES]) }; STRIPES];
 
 fn entry(stripe: usize, id: i64) -> &'static Entry {
     &CACHES[stripe].0[id as usize % ENTRIES]
@@ -27,21 +25,21 @@ fn entry(stripe: usize, id: i64) -> &'static Entry {
 
 #[inline]
 pub fn get(stripe: usize, id: i64) -> Option<Tensor> {
-    let entry = lock(entry(stripe, id));
+    let entry = entry(stripe, id).lock();
     entry.as_ref().filter(|(cached, _)| *cached == id).map(|(_, alias)| alias.clone())
 }
 
 /// Caches an alias, and sets the stripe's bit in `aliased_by`.
 pub fn insert(stripe: usize, id: i64, alias: Tensor, aliased_by: &mut u32) {
     *aliased_by |= 1 << stripe;
-    *lock(entry(stripe, id)) = Some((id, alias));
+    *entry(stripe, id).lock() = Some((id, alias));
 }
 
 /// Drops the aliases of `id` in the stripes whose bits are set, and clears those.
 #[inline]
 pub fn evict(id: i64, aliased_by: &mut u32) {
     while *aliased_by != 0 {
-        lock(entry(aliased_by.trailing_zeros() as usize, id)).take_if(|(cached, _)| *cached == id);
+        entry(aliased_by.trailing_zeros() as usize, id).lock().take_if(|(cached, _)| *cached == id);
         *aliased_by &= *aliased_by - 1;
     }
 }

@@ -10,9 +10,11 @@ mod slab;
 pub mod summary;
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use slab::Value;
+use spin::Yield;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 use tenon_tensor::memory::stripe;
 use tenon_tensor::{DType, Tensor, heap};
 
@@ -22,10 +24,10 @@ use crate::{devices, headroom};
 /// What Java's `Handle` passes for null. For something closed it passes 0.
 const NULL: i64 = -1;
 
-/// No code under these locks leaves its data half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// A small op takes six of these, each for a few instructions. Unlike the standard library's, it is
+/// released by a plain store. No code under one leaves its data half changed.
+type Lock<T> = SpinMutex<T, Yield>;
+type Guard<'a, T> = SpinMutexGuard<'a, T, Yield>;
 
 #[inline]
 pub fn insert(tensor: Tensor) -> Result<i64> {

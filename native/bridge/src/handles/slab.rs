@@ -2,12 +2,12 @@
 
 use std::any::Any;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use tenon_tensor::memory::{Reservation, STRIPES, stripe};
 use tenon_tensor::{Result, Tensor};
 
-use super::lock;
+use super::{Guard, Lock};
 use crate::devices;
 
 const INDEX_BITS: u32 = 26;
@@ -51,13 +51,13 @@ impl Vacancies {
 
 #[repr(align(128))]
 struct Shard {
-    vacancies: Mutex<Vacancies>,
-    segments: [OnceLock<Vec<Mutex<Slot>>>; SEGMENTS],
+    vacancies: Lock<Vacancies>,
+    segments: [OnceLock<Vec<Lock<Slot>>>; SEGMENTS],
 }
 
 static SHARDS: [Shard; STRIPES] = [const {
     Shard {
-        vacancies: Mutex::new(Vacancies { freed: Vec::new(), fresh: 0, counted: Vec::new() }),
+        vacancies: Lock::new(Vacancies { freed: Vec::new(), fresh: 0, counted: Vec::new() }),
         segments: [const { OnceLock::new() }; SEGMENTS],
     }
 }; STRIPES];
@@ -69,7 +69,7 @@ fn locate(index: u32) -> (usize, usize) {
 }
 
 impl Shard {
-    fn slot(&self, index: u32) -> Option<&Mutex<Slot>> {
+    fn slot(&self, index: u32) -> Option<&Lock<Slot>> {
         let (segment, place) = locate(index);
         self.segments.get(segment)?.get()?.get(place)
     }
@@ -77,12 +77,12 @@ impl Shard {
     /// `None` if the ids have run out.
     #[inline]
     fn vacancy(&self) -> Result<Option<u32>> {
-        let mut vacancies = lock(&self.vacancies);
+        let mut vacancies = self.vacancies.lock();
         if vacancies.spare() == 0 {
             // Counting may prompt a collection, which frees handles.
             drop(vacancies);
             let batch = devices::cpu().budget().reserve_with(0, BATCH * HANDLE_BYTES)?;
-            vacancies = lock(&self.vacancies);
+            vacancies = self.vacancies.lock();
             vacancies.counted.push(batch);
         }
         if let Some(index) = vacancies.freed.pop() {
@@ -110,7 +110,7 @@ impl Shard {
         vacancies.counted = counted;
         // A random start keeps an id that was smuggled in from another process stale here.
         let generation = RandomState::new().hash_one(segment) as u32 | 1;
-        slots.resize_with(size, || Mutex::new(Slot { generation, value: None, aliased_by: 0 }));
+        slots.resize_with(size, || Lock::new(Slot { generation, value: None, aliased_by: 0 }));
         self.segments[segment].get_or_init(|| slots);
         Ok(())
     }
@@ -128,8 +128,8 @@ fn index_of(id: i64) -> u32 {
 
 /// The locked slot of a live id.
 #[inline(always)]
-pub fn find(id: i64) -> Option<MutexGuard<'static, Slot>> {
-    let slot = lock(SHARDS[stripe_of(id)].slot(index_of(id))?);
+pub fn find(id: i64) -> Option<Guard<'static, Slot>> {
+    let slot = SHARDS[stripe_of(id)].slot(index_of(id))?.lock();
     (i64::from(slot.generation) == id >> PLACE_BITS && slot.value.is_some()).then_some(slot)
 }
 
@@ -139,7 +139,7 @@ pub fn insert(value: Value) -> Result<Option<i64>> {
     let number = stripe();
     let shard = &SHARDS[number];
     Ok(shard.vacancy()?.and_then(|index| {
-        let mut slot = lock(shard.slot(index)?);
+        let mut slot = shard.slot(index)?.lock();
         slot.value = Some(value);
         Some(
             i64::from(slot.generation) << PLACE_BITS
@@ -151,11 +151,11 @@ pub fn insert(value: Value) -> Result<Option<i64>> {
 
 /// Makes `id`, whose slot this is, stale. Its value is dropped after all locks.
 #[inline(always)]
-pub fn vacate(mut slot: MutexGuard<Slot>, id: i64) {
+pub fn vacate(mut slot: Guard<Slot>, id: i64) {
     slot.generation = slot.generation.wrapping_add(1).max(1);
     let value = slot.value.take();
     drop(slot);
-    let mut vacancies = lock(&SHARDS[stripe_of(id)].vacancies);
+    let mut vacancies = SHARDS[stripe_of(id)].vacancies.lock();
     vacancies.freed.push(index_of(id));
     let batch = if vacancies.spare() >= 2 * BATCH { vacancies.counted.pop() } else { None };
     drop(vacancies);

@@ -18,7 +18,7 @@ use crate::chain::Program;
 use crate::elementwise;
 use crate::lanes::{self, Ordered};
 use crate::loops::with_integer;
-use crate::simd::{Isa, vectorized, widest};
+use crate::simd::{vectorized, widest};
 use crate::storage::{self, with_real};
 
 /// The inner loops of one op and type.
@@ -42,21 +42,14 @@ impl<A: Element> Loops<A> {
     }
 }
 
-/// Runs a loop over elements of this type. Only those over floats repay a form for AVX-512.
-#[inline(always)]
-fn compiled<T: Element>(body: impl FnOnce(Isa)) {
-    if const { matches!(T::DTYPE, DType::F32 | DType::F64) } {
-        widest(body)
-    } else {
-        vectorized(body)
-    }
-}
-
 macro_rules! loops {
     ($T:ty, $identity:expr, $combine:expr) => {
+        loops!(vectorized: $T, $identity, $combine)
+    };
+    ($compiled:ident: $T:ty, $identity:expr, $combine:expr) => {
         Loops::<$T> {
             along: |block, totals| {
-                compiled::<$T>(
+                $compiled(
                     #[inline(always)]
                     |_| {
                         for (number, total) in totals.iter_mut().enumerate() {
@@ -68,7 +61,7 @@ macro_rules! loops {
                 )
             },
             across: |block, totals| {
-                compiled::<$T>(
+                $compiled(
                     #[inline(always)]
                     |_| combine_lines(block, totals, $combine),
                 )
@@ -125,7 +118,7 @@ fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()>
     match (op, x.dtype().kind()) {
         (_, Kind::Complex) => unreachable!("complex totals are composed"),
         (Sum, Kind::Float) => {
-            with_real!(out.dtype, T => totals(loops!(T, Some(0.0), |a, b| a + b), axes, x, out))
+            with_real!(out.dtype, T => totals(loops!(widest: T, Some(0.0), |a, b| a + b), axes, x, out))
         }
         (Prod, Kind::Float) => {
             with_real!(out.dtype, T => totals(loops!(T, Some(1.0), |a, b| a * b), axes, x, out))
