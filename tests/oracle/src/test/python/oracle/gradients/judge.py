@@ -74,7 +74,8 @@ class Judge:
         found = self._gradient(results, leaves, 1 if order == "first" else 2)
         tolerance = max(TOLERANCES[x.type] for x in floats)
         wants = [
-            _want(g.numpy(force=True), x.type, tolerance) for g, x in zip(found, floats, strict=True)
+            _want(g.numpy(force=True), x.type, tolerance)
+            for g, x in zip(found, floats, strict=True)
         ]
         self.book.gradient(order, call, of or [call], floats, wants)
 
