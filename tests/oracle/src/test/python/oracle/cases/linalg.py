@@ -251,9 +251,7 @@ def least_squares(book: Book, draw: Draw) -> None:
             else np.zeros(values.shape[:-2], np.int64)
         )
         book.expect(Linalg.matrixRank(a, *given), exactly(rank))
-        # But for pinv, where on some processors its own rounding passes its default.
-        least = max(1e-15, min(values.shape[-2:]) * float(np.finfo(np.float64).eps))
-        inverse = np.linalg.pinv(values, rtol=given[0] if given else least)
+        inverse = np.linalg.pinv(values, **relative)
         book.expect(Linalg.pinv(a, *given), solved(inverse, dtype, values, cutoff))
         rows = values.shape[-2]
         b = draw.tensor(a.type, draw.pick([(rows,), (rows, 2)]))

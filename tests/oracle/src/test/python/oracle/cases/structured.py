@@ -64,7 +64,8 @@ def decompositions(book: Book, draw: Draw) -> None:
         linalg.svd(book, a)
         book.expect(Linalg.matrixRank(a), exactly(np.linalg.matrix_rank(values)))
     for values in [*sparse, np.ones((100, 100))]:
-        inverse = linalg.solved(np.linalg.pinv(values), "float64", values, 1e-13)
+        # On some processors, NumPy's own rounding passes its default tolerance.
+        inverse = linalg.solved(np.linalg.pinv(values, rtol=1e-13), "float64", values, 1e-13)
         book.expect(Linalg.pinv(draw.given(values, layout="compact")), inverse)
     for values in every:
         a = draw.given(values, layout="compact")
