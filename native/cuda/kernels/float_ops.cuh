@@ -121,7 +121,10 @@ INLINE f32 next_after(f32 x, f32 y, int dtype) {
 // CUDA's functions are off by a unit or two, which next to the greatest number decides on infinity.
 template <class T> INLINE T hypotenuse(T x, T y) {
   T longer = fmax(fabs(x), fabs(y)), shorter = fmin(fabs(x), fabs(y));
-  return shorter < longer * T(sizeof(T) == 4 ? 0x1p-13 : 0x1p-27) ? longer : hypot(x, y);
+  if (shorter < longer * T(sizeof(T) == 4 ? 0x1p-13 : 0x1p-27)) return longer;
+  T result = hypot(x, y);
+  bool is_at_edge = sizeof(T) == 4 && result > T(0x1.fffp127f) && longer < infinity<T>();
+  return is_at_edge ? T(sqrt(f64(x) * x + f64(y) * y)) : result;
 }
 
 __noinline__ f64 power(f64 x, f64 y) { return pow(x, y); }

@@ -123,7 +123,9 @@ final class CaseRunner {
         results.set(place, input < 0 ? evaluate(step, Method::invoke) : values.get(input));
       }
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(String.valueOf(e.getCause()), e);
+      throw e.getCause() instanceof IllegalArgumentException
+          ? (IllegalArgumentException) e.getCause()
+          : new IllegalStateException(String.valueOf(e.getCause()), e);
     }
     return tensors(arguments(recorded.getAsJsonArray("of")));
   }

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -30,11 +29,8 @@ final class Fusing {
     try (Fused fused = Fused.of(function)) {
       try {
         fused.apply(inputs.stream().map(x -> x.stopGradient().flip()).toArray(Tensor[]::new));
-      } catch (IllegalArgumentException | IllegalStateException e) {
-        // If the op takes no such values, the next call traces it. A gradient's case wraps that.
-        if (!(Objects.requireNonNullElse(e.getCause(), e) instanceof IllegalArgumentException)) {
-          throw e;
-        }
+      } catch (IllegalArgumentException e) {
+        // The op takes no such values, so the next call traces it.
       }
       return fused.apply(inputs.toArray(new Tensor[0]));
     }
