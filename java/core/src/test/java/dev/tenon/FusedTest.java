@@ -255,6 +255,22 @@ class FusedTest {
   }
 
   @Test
+  void theDotsOfManyRowsAreTheSumsOfTheirStoredProducts() {
+    Fused dots = Fused.of(in -> List.of(in.get(0).multiply(in.get(1)).sum(-1)));
+    TensorRandom random = TensorRandom.seeded(1);
+    for (DType dtype : List.of(FLOAT32, FLOAT64)) {
+      for (long depth : new long[] {32, 139, 4099}) {
+        Tensor a = random.normal(dtype, 3, 101, depth + 1).slice(2, 1, depth + 1).flip(0);
+        for (Tensor b : List.of(random.normal(dtype, a.shape()), random.normal(dtype, depth))) {
+          double[] wanted = a.multiply(b).sum(-1).toDoubleArray();
+          check(a.vecdot(b), wanted);
+          check(dots.apply(a, b).get(0), wanted);
+        }
+      }
+    }
+  }
+
+  @Test
   void itMayHoldACheckpoint() {
     Fused slope =
         counted(x -> Grad.grad(Grad.<Tensor, Tensor>checkpoint(w -> w.square().sum()), x));
