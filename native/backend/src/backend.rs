@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use crate::memory::{Budget, Usage};
-use crate::{DType, Kernel, Layout, Result, checked_len, invalid};
+use crate::{DType, Kernel, Layout, MAX_RANK, Result, checked_len, invalid};
 
 /// The least and the greatest of some integers, or bounds on those.
 pub type Extent = [i128; 2];
@@ -45,10 +45,24 @@ pub trait Storage: Any + Send + Sync {
     }
 }
 
+/// As `Arc::get_mut`, without the atomic exchange that guards against weak references. Tenon makes
+/// none to a tensor or to storage, and Clippy's configuration forbids them.
+#[inline(always)]
+pub fn unshared<T: ?Sized>(shared: &mut Arc<T>) -> Option<&mut T> {
+    (Arc::strong_count(shared) == 1).then(|| {
+        fence(Ordering::Acquire);
+        // SAFETY: this is the one reference, and it is borrowed exclusively. The fence orders this
+        // after whatever the others did before they were dropped.
+        unsafe { &mut *Arc::as_ptr(shared).cast_mut() }
+    })
+}
+
 /// What a kernel reads: elements of one dtype, at the places in shared storage that a layout gives.
 #[derive(Clone)]
 pub struct Array {
     storage: Arc<dyn Storage>,
+    /// The storage's, which every op asks for several times.
+    backend: &'static dyn Backend,
     layout: Layout,
     dtype: DType,
 }
@@ -57,26 +71,38 @@ impl Array {
     /// A compact array with unspecified elements, to be written before it is shared.
     pub fn allocate(backend: &'static dyn Backend, dtype: DType, shape: &[usize]) -> Result<Self> {
         let layout = Layout::compact(shape)?;
-        Ok(Self { storage: backend.allocate(layout.len() * dtype.size())?, layout, dtype })
+        Ok(Self { storage: backend.allocate(layout.len() * dtype.size())?, backend, layout, dtype })
     }
 
-    /// As [`Self::allocate`], but built and filled in place, within its owner: moving an array
-    /// shows in the cost of a small op.
-    #[inline]
+    /// As [`Self::allocate`], but built in place, within its owner: moving an array shows in the cost
+    /// of a small op.
     pub fn allocate_shared<T: From<Self> + AsMut<Self>>(
         backend: &'static dyn Backend,
         dtype: DType,
         shape: &[usize],
-        fill: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Arc<T>> {
         let storage = backend.allocate(checked_len(shape)? * dtype.size())?;
-        let array = Arc::new(T::from(Self { storage, layout: Layout::default(), dtype }));
-        // SAFETY: nothing else refers to the new array. `Arc::get_mut` would spend an atomic
-        // exchange on finding that out.
-        let unshared = unsafe { &mut *Arc::as_ptr(&array).cast_mut() }.as_mut();
-        unshared.layout.make_compact(shape);
-        fill(unshared)?;
+        let layout = Layout::default();
+        let mut array = Arc::new(T::from(Self { storage, backend, layout, dtype }));
+        unshared(&mut array).expect("it is new").as_mut().layout.make_compact(shape);
         Ok(array)
+    }
+
+    /// Becomes a compact array with unspecified elements, if that takes exactly its storage.
+    #[inline]
+    pub fn recast(&mut self, dtype: DType, shape: &[usize]) -> bool {
+        let bytes = shape.iter().try_fold(dtype.size(), |bytes, &size| bytes.checked_mul(size));
+        if shape.len() > MAX_RANK || bytes == Some(0) || bytes != Some(self.storage.size()) {
+            return false;
+        }
+        self.dtype = dtype;
+        self.layout.make_compact(shape);
+        true
+    }
+
+    #[inline]
+    pub fn backend(&self) -> &'static dyn Backend {
+        self.backend
     }
 
     #[inline]
@@ -117,8 +143,7 @@ impl Array {
     /// Other elements of the same storage, within which `layout` must stay.
     #[inline]
     pub fn view(&self, layout: Layout) -> Self {
-        assert!(layout.reach() * self.dtype.size() <= self.storage.size());
-        Self { storage: self.storage.clone(), layout, dtype: self.dtype }
+        self.reinterpret(layout, self.dtype)
     }
 
     /// The same bits under another dtype of the same size. Not every byte is a `bool`.
@@ -128,19 +153,16 @@ impl Array {
     }
 
     /// As [`Self::view`], under any dtype.
+    #[inline]
     pub fn reinterpret(&self, layout: Layout, dtype: DType) -> Self {
         assert!(layout.reach() * dtype.size() <= self.storage.size());
-        Self { storage: self.storage.clone(), layout, dtype }
+        Self { storage: self.storage.clone(), backend: self.backend, layout, dtype }
     }
 
     /// Complex elements as real ones, with a new last axis for their two parts.
     pub fn pairs(&self) -> Self {
         assert!(self.dtype.is_complex());
-        Self {
-            storage: self.storage.clone(),
-            layout: self.layout.halved(),
-            dtype: self.dtype.real(),
-        }
+        self.reinterpret(self.layout.halved(), self.dtype.real())
     }
 
     /// The reverse of [`Self::pairs`], if the parts lie as those of complex elements do.
@@ -149,7 +171,7 @@ impl Array {
         assert!(dtype.real() == self.dtype);
         let fills = self.storage.size().is_multiple_of(dtype.size());
         let layout = self.layout.doubled().filter(|_| fills)?;
-        Some(Self { storage: self.storage.clone(), layout, dtype })
+        Some(self.reinterpret(layout, dtype))
     }
 
     pub fn shares_storage(&self, other: &Self) -> bool {
@@ -160,7 +182,7 @@ impl Array {
     /// unless another shares its storage.
     pub fn grow(&mut self, shape: &[usize]) -> Result<bool> {
         let layout = Layout::compact(shape)?;
-        let Some(storage) = Arc::get_mut(&mut self.storage) else { return Ok(false) };
+        let Some(storage) = unshared(&mut self.storage) else { return Ok(false) };
         let has_grown = storage.grow(layout.len() * self.dtype.size())?;
         if has_grown {
             self.layout = layout;
@@ -171,7 +193,7 @@ impl Array {
     /// Lets a kernel write this array, unless another shares its storage.
     #[inline]
     pub fn output(&mut self) -> Option<Output<'_>> {
-        let storage = Arc::get_mut(&mut self.storage)?;
+        let storage = unshared(&mut self.storage)?;
         Some(Output { storage, layout: &self.layout, dtype: self.dtype })
     }
 

@@ -62,16 +62,18 @@ impl Layout {
         Ok(layout)
     }
 
-    /// Turns the default layout, which has no axis, into the compact one of a checked shape.
+    /// Becomes the compact layout of a checked shape.
     #[inline]
     pub(crate) fn make_compact(&mut self, shape: &[usize]) {
-        for &size in shape {
-            self.shape.push(size);
-            self.strides.push(1);
+        if self.shape.len() != shape.len() {
+            self.shape.resize(shape.len(), 0);
+            self.strides.resize(shape.len(), 0);
         }
-        let strides = &mut self.strides[..];
-        for axis in (1..shape.len()).rev() {
-            strides[axis - 1] = strides[axis] * shape[axis].max(1) as isize;
+        self.offset = 0;
+        let (axes, mut step) = (self.shape.iter_mut().zip(&mut self.strides), 1);
+        for ((size, stride), &given) in axes.zip(shape).rev() {
+            (*size, *stride) = (given, step);
+            step *= given.max(1) as isize;
         }
     }
 

@@ -18,7 +18,7 @@ pub mod memory;
 mod reduction;
 mod scalar;
 
-pub use backend::{Array, Backend, Extent, Output, Storage};
+pub use backend::{Array, Backend, Extent, Output, Storage, unshared};
 pub use dtype::{DType, Kind, Width};
 pub use element::{Bool, Element};
 pub use error::{Error, Result, Shortage};

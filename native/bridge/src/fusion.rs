@@ -7,7 +7,7 @@ use tenon_tensor::Tensor;
 use tenon_tensor::fusion::{Fused, Trace, Way};
 
 use crate::failure::Result;
-use crate::handles::{self, operand, operands};
+use crate::handles::{self, apply_object, operands};
 
 crate::natives! {
     "create" = create() -> i64;
@@ -21,10 +21,11 @@ crate::natives! {
 }
 
 const OP: &str = "apply";
+const SUBJECT: &str = "the fused function";
 
 #[inline]
 fn fused(id: i64) -> Result<Arc<Fused>> {
-    handles::object(id, "the fused function")
+    handles::object(id, SUBJECT)
 }
 
 fn trace(id: i64) -> Result<Arc<Trace>> {
@@ -38,12 +39,18 @@ fn create() -> Result<i64> {
 /// For a function with one result and no draws. It makes no Java array, which would take longer
 /// than a small chain does. Gives 0 where [`run`] gives null.
 fn run_for_one(id: i64, count: i32, a: i64, b: i64, c: i64, d: i64) -> Result<i64> {
-    let mut inputs = SmallVec::<[Tensor; 4]>::new();
-    for &id in &[a, b, c, d][..count as usize] {
-        inputs.push(operand(id, || OP)?);
+    fn run(fused: &Fused, inputs: &[Tensor]) -> Result<Option<Tensor>> {
+        let results = fused.run(inputs, &[])?.filter(|results| results.len() == 1);
+        Ok(results.and_then(|mut results| results.pop()))
     }
-    let result = fused(id)?.run(&inputs, &[])?.filter(|results| results.len() == 1);
-    result.and_then(|mut results| results.pop()).map_or(Ok(0), handles::insert)
+    let fused = (id, SUBJECT);
+    match count {
+        1 => apply_object(fused, [a], OP, run),
+        2 => apply_object(fused, [a, b], OP, run),
+        3 => apply_object(fused, [a, b, c], OP, run),
+        4 => apply_object(fused, [a, b, c, d], OP, run),
+        _ => Ok(0),
+    }
 }
 
 fn run(id: i64, inputs: Vec<i64>, streams: Vec<i64>) -> Result<Option<Vec<Tensor>>> {

@@ -8,9 +8,9 @@ use crate::ops::{self, in_op};
 use crate::{devices, handles, natives};
 
 natives! {
-    "unary" = ops::unary(op: i32, x: i64) -> Tensor;
-    "binary" = ops::binary(op: i32, a: i64, b: i64) -> Tensor;
-    "binaryScalar" = ops::binary_scalar(op: i32, a: i64, dtype: i32, bits: i64) -> Tensor;
+    "unary" = ops::unary(op: i32, x: i64) -> i64;
+    "binary" = ops::binary(op: i32, a: i64, b: i64) -> i64;
+    "binaryScalar" = ops::binary_scalar(op: i32, a: i64, dtype: i32, bits: i64) -> i64;
     "call" = ops::call(op: i32, tensors: Vec<i64>, words: Vec<i64>) -> Tensor;
     "callForMany" = ops::call_for_many(op: i32, tensors: Vec<i64>, words: Vec<i64>) -> Vec<Tensor>;
     "opName" = ops::name(op: i32) -> String;
@@ -86,6 +86,7 @@ fn broadcast_shapes(a: Vec<i64>, b: Vec<i64>) -> Result<Vec<i64>> {
 }
 
 fn memory(device: i32) -> Result<Vec<i64>> {
+    handles::drop_spares();
     let usage = to_device(device)?.usage();
     Ok(to_longs(&[usage.held, usage.pooled, usage.limit]))
 }

@@ -1,6 +1,7 @@
 //! Runs a [`Chain`]: each of its loops in turn, on a block that stays in the first-level cache.
 
 use std::ops::Range;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use bytemuck::cast_slice_mut;
 use smallvec::{SmallVec, smallvec};
@@ -22,10 +23,13 @@ const CONSTANTS: usize = SLOTS + WIDE + 3;
 
 /// A place, and the width of the elements there.
 type Place = (usize, usize);
+/// Where the inputs and the results of one block are.
+type Places = [*mut u8; SLOTS];
 
 struct Instruction {
     body: Body,
-    sources: SmallVec<[Place; 3]>,
+    /// Those that the body doesn't read have no width.
+    sources: [Place; 3],
     target: Place,
 }
 
@@ -95,7 +99,8 @@ impl Program {
         mut sources: SmallVec<[Place; 3]>,
         target: Place,
     ) {
-        let mut push = |each: Loop, sources, target: Place| {
+        let mut push = |each: Loop, read: SmallVec<[Place; 3]>, target: Place| {
+            let sources = std::array::from_fn(|i| read.get(i).copied().unwrap_or((target.0, 0)));
             self.instructions.push(Instruction { body: each.body, sources, target });
             self.cost += each.cost * target.1.div_ceil(4);
             self.slots = self.slots.max((target.0 + 1).saturating_sub(SLOTS));
@@ -110,6 +115,31 @@ impl Program {
             push(loops::cast(DType::F32, to), smallvec![wide(2)], target);
         } else {
             push(each, sources, target);
+        }
+    }
+
+    /// Runs each loop on `count` elements, at most a block, after calling `between` with its number.
+    ///
+    /// # Safety
+    /// The places of the chain's inputs are readable for `count` elements, and those of its results
+    /// writable. `scratch` has room for the slots.
+    #[inline(always)]
+    unsafe fn run(&self, places: &Places, scratch: *mut u8, count: usize, between: impl Fn(usize)) {
+        let address = |place: usize| match place {
+            ..SLOTS => places[place],
+            SLOTS..CONSTANTS => scratch.wrapping_add((place - SLOTS) * self.slot_words * 8),
+            CONSTANTS.. => self.constants[place - CONSTANTS].as_ptr().cast::<u8>().cast_mut(),
+        };
+        for (number, Instruction { body, sources, target }) in self.instructions.iter().enumerate()
+        {
+            between(number);
+            // SAFETY: a slot or a constant holds a block, and the caller vouches for the rest. A
+            // target is a slot or a result, and never a source that has a width.
+            unsafe {
+                let read = |(place, width): Place| from_raw_parts(address(place), count * width);
+                let read = [read(sources[0]), read(sources[1]), read(sources[2])];
+                body(&read, from_raw_parts_mut(address(target.0), count * target.1));
+            }
         }
     }
 }
@@ -146,7 +176,7 @@ impl<'a> Evaluator<'a> {
     /// Fills `results`, which have elements of these widths, from row-major position `first` on.
     #[inline]
     pub fn run(&mut self, first: usize, results: &mut [(&mut [u8], usize)]) {
-        let Program { instructions, constants, block, slot_words, slots, .. } = self.program;
+        let Program { instructions, block, slot_words, slots, .. } = self.program;
         let len = results[0].0.len() / results[0].1;
         let spare = self.scratch.len() - slots * slot_words;
         let start = self.scratch.as_ptr().align_offset(64).min(spare);
@@ -167,30 +197,15 @@ impl<'a> Evaluator<'a> {
             for (place, (bytes, width)) in places[RESULTS..].iter_mut().zip(&mut *results) {
                 *place = bytes[done * *width..][..count * *width].as_mut_ptr();
             }
-            let address = |place: usize| match place {
-                ..SLOTS => places[place],
-                SLOTS..CONSTANTS => scratch.wrapping_add((place - SLOTS) * slot_words * 8),
-                CONSTANTS.. => constants[place - CONSTANTS].as_ptr().cast::<u8>().cast_mut(),
-            };
-            for (number, Instruction { body, sources, target }) in instructions.iter().enumerate() {
+            let between = |number| {
                 if done + count < len {
-                    fetch_ahead(
-                        &self.inputs,
-                        at + count..at + count + block,
-                        [number, instructions.len()],
-                    );
+                    let next = at + count..at + count + block;
+                    fetch_ahead(&self.inputs, next, [number, instructions.len()]);
                 }
-                let mut read = [&[][..]; 3];
-                for (slice, &(place, width)) in read.iter_mut().zip(sources) {
-                    // SAFETY: each place holds a block at least, or was checked above to hold `count`
-                    // elements. A reader's block lasts until its next one.
-                    *slice = unsafe { std::slice::from_raw_parts(address(place), count * width) };
-                }
-                // SAFETY: likewise; and a target is a slot or a result, never one of its sources.
-                body(&read, unsafe {
-                    std::slice::from_raw_parts_mut(address(target.0), count * target.1)
-                });
-            }
+            };
+            // SAFETY: each place was cut to `count` elements above, and a reader's block lasts until
+            // its next one. The scratch was made for this program.
+            unsafe { self.program.run(&places, scratch, count, between) };
         }
     }
 }
@@ -212,6 +227,37 @@ fn fetch_ahead(inputs: &[Input], block: Range<usize>, [part, parts]: [usize; 2])
 pub fn run(chain: &Chain, inputs: &[&Array], outputs: &mut [Output]) -> Result<()> {
     let len = outputs[0].layout.len();
     let program = Program::of(chain, len);
+    if len == program.block && inputs.iter().all(|x| x.layout().is_contiguous()) {
+        run_one_block(program, inputs, outputs);
+        return Ok(());
+    }
+    run_blocks(program, inputs, outputs)
+}
+
+/// For compact inputs. Setting up an [`Evaluator`] would take longer than a small chain does.
+#[inline(always)]
+fn run_one_block(program: &Program, inputs: &[&Array], outputs: &mut [Output]) {
+    let (mut places, count) = ([std::ptr::null_mut(); SLOTS], program.block);
+    for (place, x) in places.iter_mut().zip(inputs) {
+        let (start, width) = (x.layout().offset(), x.dtype().size());
+        *place = storage::bytes(x.storage())[start * width..][..count * width].as_ptr().cast_mut();
+    }
+    for (place, out) in places[RESULTS..].iter_mut().zip(outputs) {
+        *place = storage::bytes_mut(out.storage)[..count * out.dtype.size()].as_mut_ptr();
+    }
+    let (mut few, mut many) = ([0u64; 32], Vec::new());
+    let words = program.slots * program.slot_words;
+    let scratch = few.get_mut(..words).unwrap_or_else(|| {
+        many.resize(words, 0);
+        &mut many
+    });
+    // SAFETY: the places were cut to a block, and the scratch to the slots.
+    unsafe { program.run(&places, scratch.as_mut_ptr().cast(), count, |_| ()) }
+}
+
+#[inline(never)]
+fn run_blocks(program: &Program, inputs: &[&Array], outputs: &mut [Output]) -> Result<()> {
+    let len = outputs[0].layout.len();
     let results = outputs.iter_mut().map(|out| (storage::bytes_mut(out.storage), out.dtype.size()));
     let mut results: SmallVec<[_; Chain::MOST_RESULTS]> = results.collect();
     if len == program.block {

@@ -80,6 +80,28 @@ pub fn vectorized<R>(body: impl FnOnce(Isa) -> R) -> R {
     body(Isa { fma: cfg!(target_arch = "aarch64") })
 }
 
+/// As [`vectorized`], for a loop that fills `out`. Only an argument tells the compiler that it
+/// overlaps no input; else it tests for that, and runs scalar code when they merely lie close.
+#[inline(always)]
+pub fn vectorized_into<T>(out: &mut [T], body: impl FnOnce(&mut [T])) {
+    #[inline(never)]
+    fn baseline<T>(out: &mut [T], body: impl FnOnce(&mut [T])) {
+        body(out);
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<T>(out: &mut [T], body: impl FnOnce(&mut [T])) {
+            body(out);
+        }
+        if Level::current() >= Level::Avx2 {
+            // SAFETY: the current level is one that this CPU was found to have.
+            return unsafe { avx2(out, body) };
+        }
+    }
+    baseline(out, body);
+}
+
 /// As [`vectorized`], but also compiled for AVX-512. That repays its size only in loops that are
 /// bound by arithmetic, not by memory.
 #[inline(always)]

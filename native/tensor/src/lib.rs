@@ -17,4 +17,4 @@ mod tensor;
 pub use mutable::MutableTensor;
 pub use print::Style;
 pub use tenon_backend::*;
-pub use tensor::Tensor;
+pub use tensor::{Spare, Tensor};

@@ -1,18 +1,23 @@
 //! The table of live tensors, and of other things that Java owns. Java holds ids, never pointers,
 //! so a stale id is only an error.
 //!
-//! A call takes its own reference to each operand, so closing one meanwhile is safe. No lock is
-//! shared by all threads, and none is held while memory is reserved.
+//! A call borrows each operand or takes its own reference to it, so closing one meanwhile is safe.
+//! No lock is shared by all threads, and none is held while memory is reserved.
 
 mod aliases;
+mod borrow;
 mod convert;
 mod slab;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::any::Any;
 use std::sync::Arc;
 
-use slab::Value;
+pub use borrow::{apply, apply_object};
+pub use slab::drop_spares;
+use slab::{Slab, Value};
 use spin::Yield;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 use tenon_tensor::memory::stripe;
@@ -24,8 +29,8 @@ use crate::{devices, headroom};
 /// What Java's `Handle` passes for null. For something closed it passes 0.
 const NULL: i64 = -1;
 
-/// A small op takes six of these, each for a few instructions. Unlike the standard library's, it is
-/// released by a plain store. No code under one leaves its data half changed.
+/// Unlike the standard library's, it is released by a plain store. No code under one leaves its data
+/// half changed.
 type Lock<T> = SpinMutex<T, Yield>;
 type Guard<'a, T> = SpinMutexGuard<'a, T, Yield>;
 
@@ -38,35 +43,66 @@ pub fn insert_object(object: impl Any + Send + Sync) -> Result<i64> {
     insert_value(Value::Object(Arc::new(object)))
 }
 
-/// Inlined by force, so that a tensor reaches its slot in a register.
 #[inline(always)]
 fn insert_value(value: Value) -> Result<i64> {
+    let stripe = stripe();
+    insert_at(stripe, value, || slab::lock(stripe))
+}
+
+/// `lock` gives that stripe's slab. Inlined by force, so that a tensor reaches its slot in a register.
+#[inline(always)]
+fn insert_at(
+    stripe: usize,
+    value: Value,
+    lock: impl FnOnce() -> Guard<'static, Slab>,
+) -> Result<i64> {
+    #[cold]
+    fn insert_with_room(stripe: usize, value: Value) -> Result<i64> {
+        let (slab, id) = insert_borrowed(stripe, value)?;
+        drop(slab::give_back(slab, id));
+        Ok(id)
+    }
     headroom::keep();
     if heap::is_short() {
         // A view has no storage that could have been refused.
         devices::cpu().budget().check_heap(size_of::<Value>())?;
     }
-    slab::insert(value)?.ok_or_else(|| Failure::State("too many tensors are open".into()))
+    let inserted = lock().insert(stripe, value);
+    inserted.or_else(|value| insert_with_room(stripe, value))
+}
+
+/// Makes room if it must. The slab is still locked.
+fn insert_borrowed(stripe: usize, mut value: Value) -> Result<(Guard<'static, Slab>, i64)> {
+    while slab::make_room(stripe)? {
+        let mut slab = slab::lock(stripe);
+        match slab.insert(stripe, value) {
+            Ok(id) => {
+                slab.borrowed(id).borrowers = 1;
+                return Ok((slab, id));
+            }
+            Err(refused) => value = refused,
+        }
+    }
+    Err(Failure::State("too many tensors are open".into()))
 }
 
 /// Gives the [`summary`] of the tensor; or 0 for anything else, and for a stale id.
 #[inline]
 pub fn remove(id: i64) -> i64 {
-    let Some(mut slot) = slab::find(id) else { return 0 };
+    let mut slab = slab::lock(slab::stripe_of(id));
+    let Some(slot) = slab.find(id) else { return 0 };
     let summary =
         if let Some(Value::Tensor(tensor)) = &slot.value { summary::of(tensor) } else { 0 };
-    aliases::evict(id, &mut slot.aliased_by);
-    slab::vacate(slot, id);
+    let aliased_by = std::mem::take(&mut slot.aliased_by);
+    slab::close(slab, id);
+    aliases::evict(id, aliased_by);
     summary
 }
 
 /// The operand of an op. `op` gives its name, for the message if the tensor is null or closed.
 #[inline]
 pub fn operand<'a>(id: i64, op: impl FnOnce() -> &'a str) -> Result<Tensor> {
-    tensor(id).ok_or_else(|| match op() {
-        "" => missing(id, "the tensor"),
-        op => missing(id, &format!("{op}: a tensor")),
-    })
+    tensor(id).ok_or_else(|| missing_operand(id, op()))
 }
 
 pub fn operands(ids: &[i64], op: &str) -> Result<Vec<Tensor>> {
@@ -81,38 +117,80 @@ pub fn operands(ids: &[i64], op: &str) -> Result<Vec<Tensor>> {
 }
 
 fn tensor(id: i64) -> Option<Tensor> {
-    let own = stripe();
-    let is_own = slab::stripe_of(id) == own;
-    if !is_own && let Some(alias) = aliases::get(own, id) {
-        return Some(alias);
+    match value(id)? {
+        Value::Tensor(tensor) => Some(tensor),
+        Value::Object(_) => None,
     }
-    let slot = &mut *slab::find(id)?;
-    let Some(Value::Tensor(tensor)) = &slot.value else { return None };
-    if is_own {
-        return Some(tensor.clone());
-    }
-    let alias = tensor.alias();
-    aliases::insert(own, id, alias.clone(), &mut slot.aliased_by);
-    Some(alias)
 }
 
 /// Something that [`insert_object`] was given. `subject` names it in the message if it is closed.
 pub fn object<T: Any + Send + Sync>(id: i64, subject: &str) -> Result<Arc<T>> {
-    let slot = slab::find(id).ok_or_else(|| missing(id, subject))?;
-    let wrong = || Failure::Internal(format!("the handle of {subject} holds something else"));
-    let Some(Value::Object(object)) = &slot.value else { return Err(wrong()) };
-    object.clone().downcast().map_err(|_| wrong())
+    match value(id).ok_or_else(|| missing(id, subject))? {
+        Value::Object(object) => object.downcast().map_err(|_| wrong_kind(subject)),
+        Value::Tensor(_) => Err(wrong_kind(subject)),
+    }
 }
 
-/// Calls `body` with the dtype and the bytes of a tensor that only its creator knows of. It runs
-/// under the slot's lock, so it gets no tensor, with which it might reserve memory.
+/// A reference of the caller's own.
+#[inline(always)]
+fn value(id: i64) -> Option<Value> {
+    #[cold]
+    fn of_other_stripe(stripe: usize, id: i64) -> Option<Value> {
+        let shared = aliases::share(stripe, id)?;
+        // With no memory for an alias, the value can still be read.
+        if let Ok(alias) = aliases::borrow_new(stripe, id, shared.clone()) {
+            drop(slab::give_back(slab::lock(stripe), alias));
+        }
+        Some(shared)
+    }
+    let stripe = stripe();
+    let mut slab = slab::lock(stripe);
+    let own = aliases::resolve(&slab, stripe, id);
+    if let Some(slot) = slab.find(own) {
+        return slot.value.clone();
+    }
+    drop(slab);
+    of_other_stripe(stripe, id)
+}
+
+/// Calls `body` with the dtype and the bytes of a tensor that only its creator knows of. The tensor
+/// is out of its slot meanwhile.
 pub fn with_draft<T>(id: i64, body: impl FnOnce(DType, &mut [u8]) -> Result<T>) -> Result<T> {
-    let slot = &mut *slab::find(id).ok_or_else(|| missing(id, "the tensor"))?;
-    aliases::evict(id, &mut slot.aliased_by);
-    let Some(Value::Tensor(tensor)) = &mut slot.value else {
-        return Err(missing(id, "the tensor"));
-    };
+    struct Taken(i64, Option<Value>);
+    impl Drop for Taken {
+        fn drop(&mut self) {
+            let mut slab = slab::lock(slab::stripe_of(self.0));
+            slab.borrowed(self.0).value = self.1.take();
+            drop(slab::give_back(slab, self.0));
+        }
+    }
+    let mut slab = slab::lock(slab::stripe_of(id));
+    let slot = slab.find(id).ok_or_else(|| missing(id, "the tensor"))?;
+    if slot.borrowers > 0 {
+        return Err(Failure::State(
+            "another thread is using the tensor that is being filled".into(),
+        ));
+    }
+    slot.borrowers = 1;
+    let (mut taken, aliased_by) =
+        (Taken(id, slot.value.take()), std::mem::take(&mut slot.aliased_by));
+    drop(slab);
+    aliases::evict(id, aliased_by);
+    let Some(Value::Tensor(tensor)) = &mut taken.1 else { return Err(missing(id, "the tensor")) };
     body(tensor.dtype(), tensor.draft_bytes()?)
+}
+
+#[cold]
+fn wrong_kind(subject: &str) -> Failure {
+    Failure::Internal(format!("the handle of {subject} holds something else"))
+}
+
+#[cold]
+fn missing_operand(id: i64, op: &str) -> Failure {
+    match op {
+        "" => missing(id, "the tensor"),
+        op => missing(id, &format!("{op}: a tensor")),
+    }
 }
 
 #[cold]
@@ -120,46 +198,5 @@ fn missing(id: i64, subject: &str) -> Failure {
     match id {
         NULL => Failure::Argument(format!("{subject} is null")),
         _ => Failure::State(format!("{subject} is closed")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::atomic::AtomicI64;
-    use std::sync::atomic::Ordering::Relaxed;
-
-    use super::*;
-
-    #[test]
-    fn threads_that_race_to_use_and_close_see_the_right_tensor_or_none() {
-        let ids: [AtomicI64; 8] = Default::default();
-        let work = |thread: usize| {
-            for round in 0..2000 {
-                let (mine, other) = ((round + thread) % ids.len(), round * 3 % ids.len());
-                let tensor = Tensor::from_slice(devices::cpu(), &[mine as i64; 20], &[20]).unwrap();
-                remove(ids[mine].swap(insert(tensor).unwrap(), Relaxed));
-                match operand(ids[other].load(Relaxed), || "") {
-                    Ok(tensor) => assert_eq!(tensor.to_vec::<i64>().unwrap(), [other as i64; 20]),
-                    Err(failure) => assert!(matches!(failure, Failure::State(_))),
-                }
-            }
-        };
-        std::thread::scope(|scope| {
-            (0..4).for_each(|thread| drop(scope.spawn(move || work(thread))))
-        });
-        for id in ids.map(AtomicI64::into_inner) {
-            remove(id);
-            assert!((0..tenon_tensor::memory::STRIPES).all(|it| aliases::get(it, id).is_none()));
-        }
-    }
-
-    #[test]
-    fn an_object_is_no_tensor_and_outlives_its_handle_only_in_a_call() {
-        let id = insert_object(7u8).unwrap();
-        assert!(operand(id, || "").is_err() && object::<u16>(id, "it").is_err());
-        let in_use = object::<u8>(id, "it").unwrap();
-        remove(id);
-        assert!(matches!(object::<u8>(id, "it"), Err(Failure::State(_))));
-        assert_eq!(Arc::into_inner(in_use), Some(7));
     }
 }

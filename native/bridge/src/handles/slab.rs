@@ -1,119 +1,80 @@
 //! The slots behind the ids. An id is a slot's place and its generation.
+//!
+//! Each stripe of threads has one slab behind one lock, since an atomic instruction costs a small op
+//! as much as its arithmetic does. A lock is held only for a few instructions.
 
 use std::any::Any;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use tenon_tensor::memory::{Reservation, STRIPES, stripe};
-use tenon_tensor::{Result, Tensor};
+use tenon_tensor::memory::{Reservation, STRIPES};
+use tenon_tensor::{Result, Spare, Tensor};
 
 use super::{Guard, Lock};
 use crate::devices;
 
 const INDEX_BITS: u32 = 26;
 const PLACE_BITS: u32 = INDEX_BITS + STRIPES.ilog2();
-/// Slots in a shard's first segment. Each later one is twice the size, and none ever moves.
-const FIRST_SEGMENT: usize = 64;
-const SEGMENTS: usize = (INDEX_BITS - FIRST_SEGMENT.ilog2()) as usize;
+const _: () = assert!(STRIPES <= u32::BITS as usize, "a slot has one bit for each stripe");
 
 /// About what a handle takes: its slot, and its tensor's layout and tiny storage.
 const HANDLE_BYTES: usize = 384;
-/// Handles count against the memory limit this many at a time. A shard's first ones are free.
+/// Handles count against the memory limit this many at a time. A slab's first ones are free.
 const BATCH: usize = 256;
+/// Enough for the temporaries of a scope.
+const SPARES: usize = 32;
+/// Enough for the weights of a model, whose slots are mostly neighbours.
+pub const ALIASES: usize = 512;
 
+#[derive(Clone)]
 pub enum Value {
     Tensor(Tensor),
     Object(Arc<dyn Any + Send + Sync>),
 }
 
 pub struct Slot {
-    /// Never 0, so no id is.
+    /// Odd while the slot's id is live, so no id is 0.
     generation: u32,
-    pub value: Option<Value>,
-    /// A bit for each other stripe of threads that may have cached an alias of the tensor.
+    /// How many calls have borrowed the value. If its id goes stale, it stays until the last ends.
+    pub borrowers: u32,
+    /// A bit for each other stripe of threads that may have an alias of the value.
     pub aliased_by: u32,
+    pub value: Option<Value>,
 }
 
-struct Vacancies {
-    freed: Vec<u32>,
-    /// Slots from here on have never been used.
-    fresh: u32,
+/// Another stripe's id, and this one's for the same value. Both are 0 in an empty one.
+#[derive(Clone, Copy, Default)]
+pub struct Alias {
+    pub original: i64,
+    pub own: i64,
+}
+
+pub struct Slab {
+    slots: Vec<Slot>,
+    vacant: Vec<u32>,
     /// One for each batch of live handles but the first.
     counted: Vec<Reservation>,
-}
-
-impl Vacancies {
-    /// How many more handles have been counted than there are.
-    fn spare(&self) -> usize {
-        (BATCH * (self.counted.len() + 1) + self.freed.len()).saturating_sub(self.fresh as usize)
-    }
+    pub spares: Vec<Spare>,
+    /// None until there are slots.
+    pub aliases: Vec<Alias>,
 }
 
 #[repr(align(128))]
-struct Shard {
-    vacancies: Lock<Vacancies>,
-    segments: [OnceLock<Vec<Lock<Slot>>>; SEGMENTS],
-}
+struct Padded(Lock<Slab>);
 
-static SHARDS: [Shard; STRIPES] = [const {
-    Shard {
-        vacancies: Lock::new(Vacancies { freed: Vec::new(), fresh: 0, counted: Vec::new() }),
-        segments: [const { OnceLock::new() }; SEGMENTS],
-    }
+static SLABS: [Padded; STRIPES] = [const {
+    Padded(Lock::new(Slab {
+        slots: Vec::new(),
+        vacant: Vec::new(),
+        counted: Vec::new(),
+        spares: Vec::new(),
+        aliases: Vec::new(),
+    }))
 }; STRIPES];
 
-/// The segment of a slot, and its place in that.
-fn locate(index: u32) -> (usize, usize) {
-    let shifted = index as usize + FIRST_SEGMENT;
-    ((shifted / FIRST_SEGMENT).ilog2() as usize, shifted - (1 << shifted.ilog2()))
-}
-
-impl Shard {
-    fn slot(&self, index: u32) -> Option<&Lock<Slot>> {
-        let (segment, place) = locate(index);
-        self.segments.get(segment)?.get()?.get(place)
-    }
-
-    /// `None` if the ids have run out.
-    #[inline]
-    fn vacancy(&self) -> Result<Option<u32>> {
-        let mut vacancies = self.vacancies.lock();
-        if vacancies.spare() == 0 {
-            // Counting may prompt a collection, which frees handles.
-            drop(vacancies);
-            let batch = devices::cpu().budget().reserve_with(0, BATCH * HANDLE_BYTES)?;
-            vacancies = self.vacancies.lock();
-            vacancies.counted.push(batch);
-        }
-        if let Some(index) = vacancies.freed.pop() {
-            return Ok(Some(index));
-        }
-        if let (segment, 0) = locate(vacancies.fresh) {
-            if segment == SEGMENTS {
-                return Ok(None);
-            }
-            self.grow(&mut vacancies, segment)?;
-        }
-        vacancies.fresh += 1;
-        Ok(Some(vacancies.fresh - 1))
-    }
-
-    /// Adds a segment to a shard that has no free slot.
-    #[cold]
-    fn grow(&self, vacancies: &mut Vacancies, segment: usize) -> Result<()> {
-        let (budget, size) = (devices::cpu().budget(), FIRST_SEGMENT << segment);
-        let mut slots = budget.with_capacity(size)?;
-        // With this much room, neither list allocates later.
-        vacancies.freed = budget.with_capacity(2 * size)?;
-        let mut counted = budget.with_capacity(4 * size / BATCH + STRIPES)?;
-        counted.append(&mut vacancies.counted);
-        vacancies.counted = counted;
-        // A random start keeps an id that was smuggled in from another process stale here.
-        let generation = RandomState::new().hash_one(segment) as u32 | 1;
-        slots.resize_with(size, || Lock::new(Slot { generation, value: None, aliased_by: 0 }));
-        self.segments[segment].get_or_init(|| slots);
-        Ok(())
-    }
+#[inline(always)]
+pub fn lock(stripe: usize) -> Guard<'static, Slab> {
+    SLABS[stripe % STRIPES].0.lock()
 }
 
 /// The stripe of the thread that made this id.
@@ -122,42 +83,141 @@ pub fn stripe_of(id: i64) -> usize {
     (id >> INDEX_BITS) as usize % STRIPES
 }
 
-fn index_of(id: i64) -> u32 {
-    id as u32 % (1 << INDEX_BITS)
+#[inline]
+fn index_of(id: i64) -> usize {
+    id as usize % (1 << INDEX_BITS)
 }
 
-/// The locked slot of a live id.
-#[inline(always)]
-pub fn find(id: i64) -> Option<Guard<'static, Slot>> {
-    let slot = SHARDS[stripe_of(id)].slot(index_of(id))?.lock();
-    (i64::from(slot.generation) == id >> PLACE_BITS && slot.value.is_some()).then_some(slot)
+impl Slab {
+    /// The slot of a live id of this slab.
+    #[inline(always)]
+    pub fn find(&mut self, id: i64) -> Option<&mut Slot> {
+        let is_live = |slot: &&mut Slot| {
+            i64::from(slot.generation) == id >> PLACE_BITS && slot.generation % 2 == 1
+        };
+        self.slots.get_mut(index_of(id)).filter(is_live)
+    }
+
+    /// The slot of an id that the caller has borrowed, which may have gone stale since.
+    #[inline(always)]
+    pub fn borrowed(&mut self, id: i64) -> &mut Slot {
+        &mut self.slots[index_of(id)]
+    }
+
+    /// How many more handles have been counted than there are.
+    #[inline(always)]
+    fn allowance(&self) -> usize {
+        (BATCH * (self.counted.len() + 1) + self.vacant.len()).saturating_sub(self.slots.len())
+    }
+
+    /// Gives the value back unless there is room for it, which [`make_room`] sees to.
+    #[inline(always)]
+    pub fn insert(&mut self, stripe: usize, value: Value) -> std::result::Result<i64, Value> {
+        if self.allowance() == 0 {
+            return Err(value);
+        }
+        let Some(index) = self.vacant.pop() else { return Err(value) };
+        let slot = &mut self.slots[index as usize];
+        slot.generation = slot.generation.wrapping_add(1);
+        // A vacant slot has no value to drop.
+        std::mem::forget(slot.value.replace(value));
+        let place = (stripe as i64) << INDEX_BITS | i64::from(index);
+        Ok(i64::from(slot.generation) << PLACE_BITS | place)
+    }
+
+    /// Adds a batch of vacant slots, unless the ids have run out.
+    fn grow(&mut self) -> Result<bool> {
+        let len = self.slots.len();
+        if len == 1 << INDEX_BITS {
+            return Ok(false);
+        }
+        if len == self.slots.capacity() {
+            // With this much room, no list allocates when a handle is freed.
+            let size = (2 * len).max(BATCH);
+            widen(&mut self.spares, SPARES)?;
+            widen(&mut self.aliases, ALIASES)?;
+            self.aliases.resize(ALIASES, Alias::default());
+            widen(&mut self.counted, size / BATCH + STRIPES)?;
+            widen(&mut self.vacant, size)?;
+            widen(&mut self.slots, size)?;
+        }
+        // A random start keeps an id that was smuggled in from another process stale here.
+        let generation = RandomState::new().hash_one(len) as u32 & !1;
+        let vacant = || Slot { generation, borrowers: 0, aliased_by: 0, value: None };
+        self.slots.resize_with(len + BATCH, vacant);
+        self.vacant.extend((len..len + BATCH).rev().map(|index| index as u32));
+        Ok(true)
+    }
 }
 
-/// `None` if the ids have run out.
-#[inline(always)]
-pub fn insert(value: Value) -> Result<Option<i64>> {
-    let number = stripe();
-    let shard = &SHARDS[number];
-    Ok(shard.vacancy()?.and_then(|index| {
-        let mut slot = shard.slot(index)?.lock();
-        slot.value = Some(value);
-        Some(
-            i64::from(slot.generation) << PLACE_BITS
-                | (number as i64) << INDEX_BITS
-                | i64::from(index),
-        )
-    }))
+fn widen<T>(list: &mut Vec<T>, capacity: usize) -> Result<()> {
+    let mut wider = devices::cpu().budget().with_capacity(capacity)?;
+    wider.append(list);
+    *list = wider;
+    Ok(())
 }
 
-/// Makes `id`, whose slot this is, stale. Its value is dropped after all locks.
+/// Makes room for one more handle, which another thread may yet take. False if the ids have run out.
+#[cold]
+pub fn make_room(stripe: usize) -> Result<bool> {
+    let mut slab = lock(stripe);
+    if slab.allowance() == 0 {
+        // Counting may prompt a collection, which frees handles.
+        drop(slab);
+        let batch = devices::cpu().budget().reserve_with(0, BATCH * HANDLE_BYTES)?;
+        slab = lock(stripe);
+        slab.counted.push(batch);
+    }
+    Ok(!slab.vacant.is_empty() || slab.grow()?)
+}
+
+/// Makes a live id stale. The caller sees to its aliases.
 #[inline(always)]
-pub fn vacate(mut slot: Guard<Slot>, id: i64) {
-    slot.generation = slot.generation.wrapping_add(1).max(1);
-    let value = slot.value.take();
-    drop(slot);
-    let mut vacancies = SHARDS[stripe_of(id)].vacancies.lock();
-    vacancies.freed.push(index_of(id));
-    let batch = if vacancies.spare() >= 2 * BATCH { vacancies.counted.pop() } else { None };
-    drop(vacancies);
+pub fn close(mut slab: Guard<Slab>, id: i64) {
+    let slot = slab.borrowed(id);
+    slot.generation = slot.generation.wrapping_add(1);
+    if slot.borrowers == 0 {
+        vacate(slab, id);
+    }
+}
+
+/// Ends a borrow, and gives the lock back.
+#[inline(always)]
+pub fn give_back(mut slab: Guard<'static, Slab>, id: i64) -> Guard<'static, Slab> {
+    #[cold]
+    fn last_of_closed(slab: Guard<Slab>, id: i64) -> Guard<'static, Slab> {
+        vacate(slab, id);
+        lock(stripe_of(id))
+    }
+    let slot = slab.borrowed(id);
+    slot.borrowers -= 1;
+    if slot.borrowers == 0 && slot.generation.is_multiple_of(2) {
+        return last_of_closed(slab, id);
+    }
+    slab
+}
+
+/// The value is kept as a spare, or else dropped after the lock.
+#[inline(always)]
+fn vacate(mut slab: Guard<Slab>, id: i64) {
+    slab.vacant.push(index_of(id) as u32);
+    let has_surplus = slab.allowance() >= 2 * BATCH;
+    let value = match slab.borrowed(id).value.take() {
+        Some(Value::Tensor(tensor)) if slab.spares.len() < SPARES && !has_surplus => {
+            match Spare::of(tensor) {
+                Ok(spare) => return slab.spares.push(spare),
+                Err(tensor) => Some(Value::Tensor(tensor)),
+            }
+        }
+        other => other,
+    };
+    let batch = if has_surplus { slab.counted.pop() } else { None };
+    drop(slab);
     drop((batch, value));
+}
+
+/// Frees the spares, whose bytes would count as held.
+pub fn drop_spares() {
+    // A spare is only memory, so it may go under the lock.
+    (0..STRIPES).for_each(|stripe| lock(stripe).spares.clear());
 }

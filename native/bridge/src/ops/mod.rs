@@ -11,7 +11,7 @@ use tenon_tensor::ops::complex;
 use tenon_tensor::{DType, Error, Tensor, invalid};
 
 use crate::failure::{Failure, Result};
-use crate::handles::{operand, operands};
+use crate::handles::{apply, operands};
 
 #[inline]
 fn known<T>(row: Option<T>, code: i32) -> Result<T> {
@@ -27,25 +27,41 @@ pub fn name(code: i32) -> Result<String> {
 }
 
 #[inline]
-pub fn unary(code: i32, x: i64) -> Result<Tensor> {
+pub fn unary(code: i32, x: i64) -> Result<i64> {
     let op = known(UnaryOp::from_code(code), code)?;
-    let x = operand(x, || op.name())?;
-    Ok(x.unary(op).map_err(|error| in_op(error, op.name(), [x.describe()]))?)
+    apply(
+        [x],
+        || op.name(),
+        |[x]| Ok(Some(x.unary(op).map_err(|error| in_op(error, op.name(), [x.describe()]))?)),
+    )
 }
 
 #[inline]
-pub fn binary(code: i32, a: i64, b: i64) -> Result<Tensor> {
+pub fn binary(code: i32, a: i64, b: i64) -> Result<i64> {
     let op = known(BinaryOp::from_code(code), code)?;
-    let (a, b) = (operand(a, || op.name())?, operand(b, || op.name())?);
-    Ok(a.binary(op, &b).map_err(|error| in_op(error, op.name(), [a.describe(), b.describe()]))?)
+    apply(
+        [a, b],
+        || op.name(),
+        |[a, b]| {
+            let result = a.binary(op, b);
+            Ok(Some(result.map_err(|error| in_op(error, op.name(), [a.describe(), b.describe()]))?))
+        },
+    )
 }
 
 #[inline]
-pub fn binary_scalar(code: i32, a: i64, dtype: i32, bits: i64) -> Result<Tensor> {
-    let op = known(BinaryOp::from_code(code), code)?;
-    let (a, b) = (operand(a, || op.name())?, to_scalar(dtype.into(), bits)?);
-    let result = a.binary_scalar(op, b);
-    Ok(result.map_err(|error| in_op(error, op.name(), [a.describe(), b.to_string()]))?)
+pub fn binary_scalar(code: i32, a: i64, dtype: i32, bits: i64) -> Result<i64> {
+    let (op, b) = (known(BinaryOp::from_code(code), code)?, to_scalar(dtype.into(), bits)?);
+    apply(
+        [a],
+        || op.name(),
+        |[a]| {
+            let result = a.binary_scalar(op, b);
+            Ok(Some(
+                result.map_err(|error| in_op(error, op.name(), [a.describe(), b.to_string()]))?,
+            ))
+        },
+    )
 }
 
 fn run(code: i32, ids: &[i64], words: &[i64]) -> Result<Results> {

@@ -44,7 +44,10 @@ impl Loop {
 macro_rules! each {
     (CALL, |$($x:ident: $T:ty),+| $value:expr) => {
         $crate::loops::Loop {
-            body: |inputs, out| each!(@zip inputs, out, $value, $($x: $T),+),
+            body: |inputs, out| {
+                let out = bytemuck::cast_slice_mut(out);
+                each!(@zip inputs, out, $value, $($x: $T),+)
+            },
             cost: $crate::loops::CALL,
             widens: false,
         }
@@ -52,7 +55,8 @@ macro_rules! each {
     (CHEAP, |$($x:ident: $T:ty),+| $value:expr) => {
         $crate::loops::Loop {
             body: |inputs, out| {
-                $crate::simd::vectorized(#[inline(always)] |_| each!(@zip inputs, out, $value, $($x: $T),+))
+                let out = bytemuck::cast_slice_mut(out);
+                $crate::simd::vectorized_into(out, #[inline(always)] move |out| each!(@zip inputs, out, $value, $($x: $T),+))
             },
             cost: $crate::loops::CHEAP,
             widens: false,
@@ -71,13 +75,13 @@ macro_rules! each {
         }
     };
     (@zip $inputs:ident, $out:ident, $value:expr, $x:ident: $T:ty) => {
-        for (slot, &$x) in bytemuck::cast_slice_mut($out).iter_mut().zip(bytemuck::cast_slice::<u8, $T>($inputs[0])) {
+        for (slot, &$x) in $out.iter_mut().zip(bytemuck::cast_slice::<u8, $T>($inputs[0])) {
             *slot = $value;
         }
     };
     (@zip $inputs:ident, $out:ident, $value:expr, $a:ident: $A:ty, $b:ident: $B:ty) => {{
         let pairs = bytemuck::cast_slice::<u8, $A>($inputs[0]).iter().zip(bytemuck::cast_slice::<u8, $B>($inputs[1]));
-        for (slot, (&$a, &$b)) in bytemuck::cast_slice_mut($out).iter_mut().zip(pairs) {
+        for (slot, (&$a, &$b)) in $out.iter_mut().zip(pairs) {
             *slot = $value;
         }
     }};

@@ -42,6 +42,19 @@ impl Entry {
         };
         inputs.len() == self.inputs.len() && inputs.iter().zip(&self.inputs).all(fits)
     }
+
+    fn run(&self, inputs: &[Tensor], streams: &[i64]) -> Result<Option<Results>> {
+        let Some(plan) = self.plan.as_ref().filter(|_| self.draws.len() == streams.len()) else {
+            return Ok(None);
+        };
+        let misses = self.misses.load(Relaxed);
+        let is_worth_trying = misses < PATIENCE || misses.is_multiple_of(RETRY_EVERY);
+        let results = if is_worth_trying { plan.run(inputs, streams)? } else { None };
+        if results.is_none() || misses > 0 {
+            self.misses.store(if results.is_none() { misses.wrapping_add(1) } else { 0 }, Relaxed);
+        }
+        Ok(results)
+    }
 }
 
 /// How a function is to be applied to some inputs.
@@ -66,13 +79,16 @@ pub struct Fused {
 
 impl Fused {
     #[inline]
-    fn entry(&self, inputs: &[Tensor]) -> Option<Arc<Entry>> {
-        let entries = self.entries.read().unwrap_or_else(PoisonError::into_inner);
+    fn find<'a>(&self, entries: &'a [Arc<Entry>], inputs: &[Tensor]) -> Option<&'a Arc<Entry>> {
         let entry = entries.iter().find(|entry| entry.takes(inputs))?;
         if entry.last_use.load(Relaxed) != self.clock.load(Relaxed) {
             entry.last_use.store(self.clock.fetch_add(1, Relaxed) + 1, Relaxed);
         }
-        Some(entry.clone())
+        Some(entry)
+    }
+
+    fn entry(&self, inputs: &[Tensor]) -> Option<Arc<Entry>> {
+        self.find(&self.entries.read().unwrap_or_else(PoisonError::into_inner), inputs).cloned()
     }
 
     pub fn way(&self, inputs: &[Tensor]) -> Way {
@@ -92,18 +108,18 @@ impl Fused {
     /// op would decide as it did in the trace.
     #[inline]
     pub fn run(&self, inputs: &[Tensor], streams: &[i64]) -> Result<Option<Results>> {
-        let is_plain = !inputs.iter().any(|x| x.is_traced() || x.is_captured());
-        let Some(entry) = self.entry(inputs).filter(|_| is_plain) else { return Ok(None) };
-        let Some(plan) = entry.plan.as_ref().filter(|_| entry.draws.len() == streams.len()) else {
+        if inputs.iter().any(|x| x.is_traced() || x.is_captured()) {
             return Ok(None);
-        };
-        let misses = entry.misses.load(Relaxed);
-        let is_worth_trying = misses < PATIENCE || misses.is_multiple_of(RETRY_EVERY);
-        let results = if is_worth_trying { plan.run(inputs, streams)? } else { None };
-        if results.is_none() || misses > 0 {
-            entry.misses.store(if results.is_none() { misses.wrapping_add(1) } else { 0 }, Relaxed);
         }
-        Ok(results)
+        let entries = self.entries.read().unwrap_or_else(PoisonError::into_inner);
+        let Some(entry) = self.find(&entries, inputs) else { return Ok(None) };
+        if entry.plan.as_ref().is_some_and(Plan::is_brief) {
+            // It stays under the lock, which saves two atomic instructions.
+            return entry.run(inputs, streams);
+        }
+        let entry = entry.clone();
+        drop(entries);
+        entry.run(inputs, streams)
     }
 
     /// Ends a trace and keeps its plan. There is none if a result has a gradient: the function has

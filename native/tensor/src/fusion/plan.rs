@@ -6,8 +6,10 @@ use std::borrow::Cow;
 use smallvec::{SmallVec, smallvec};
 
 use super::chains;
-use crate::tensor::capture::{Action, Graph, Operand};
+use crate::tensor::capture::{Action, Buffer, Graph, Operand};
 use crate::{Backend, DType, Kernel, Layout, Result, Tensor};
+
+const BRIEF_BYTES: usize = 4 << 10;
 
 pub type Results = SmallVec<[Tensor; 1]>;
 type Slots = SmallVec<[Option<Tensor>; 4]>;
@@ -45,6 +47,9 @@ pub struct Plan {
     slots: usize,
     /// For each input, the widest element that is read from it.
     widths: Vec<usize>,
+    /// If all of it is one kernel on whole inputs that gives the one result: which those are.
+    lone_kernel: Option<Vec<usize>>,
+    is_brief: bool,
 }
 
 /// What the plan knows of each buffer, as far as it has been compiled.
@@ -117,8 +122,21 @@ impl Plan {
             let (action, device) = (node.action.clone(), graph.buffers[any.buffer].device);
             steps.push(Step { action, device, inputs, outputs, base, frees });
         }
-        let results = results.iter().map(|y| compiler.source(y).expect(written)).collect();
-        Ok(Self { steps, results, slots, widths: compiler.widths })
+        let results = Vec::from_iter(results.iter().map(|y| compiler.source(y).expect(written)));
+        let lone_kernel = match (&steps[..], &results[..]) {
+            ([step], [Source::Whole(Place::Slot(_))]) if step.outputs.len() == 1 => {
+                step.inputs.iter().map(Source::whole_input).collect()
+            }
+            _ => None,
+        };
+        let is_small = |buffer: &Buffer| buffer.device.is_host() && buffer.bytes <= BRIEF_BYTES;
+        let is_brief = steps.len() == 1 && graph.buffers.iter().all(is_small);
+        Ok(Self { steps, results, slots, widths: compiler.widths, lone_kernel, is_brief })
+    }
+
+    /// Whether a run takes microseconds at the most.
+    pub fn is_brief(&self) -> bool {
+        self.is_brief
     }
 
     pub fn steps(&self) -> usize {
@@ -133,6 +151,15 @@ impl Plan {
             let bytes = (x.layout().offset() * x.dtype().size()) | x.storage_bytes();
             x.layout().is_contiguous() && bytes & (width - 1) == 0
         };
+        if let Some(operands) = &self.lone_kernel
+            && let [Step { action: Action::Launch(kernel), device, outputs, .. }] = &self.steps[..]
+            && inputs.iter().zip(&self.widths).all(suits)
+        {
+            // The slots would take longer than a small chain does.
+            let mut read = SmallVec::<[_; 4]>::new();
+            operands.iter().for_each(|&input| read.push(inputs[input].detached()));
+            return Tensor::relaunch(kernel, *device, &read, outputs).map(Some);
+        }
         let mut inputs = Cow::Borrowed(inputs);
         for (input, width) in self.widths.iter().enumerate() {
             if !suits((&inputs[input], width)) {
@@ -150,6 +177,10 @@ impl Plan {
 }
 
 impl Source {
+    fn whole_input(&self) -> Option<usize> {
+        if let &Self::Whole(Place::Input(input)) = self { Some(input) } else { None }
+    }
+
     #[inline]
     fn get<'a>(&'a self, inputs: &'a [Tensor], slots: &'a Slots) -> Cow<'a, Tensor> {
         let at = |place: &Place| match *place {

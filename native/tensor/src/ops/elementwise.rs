@@ -14,12 +14,20 @@ impl Tensor {
     }
 
     pub fn binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
-        let dtype = computes_in(op.rule(), self.dtype(), other.dtype())?;
-        let alike =
-            [self.dtype(), other.dtype()] == [dtype; 2] && self.shape().iter().eq(other.shape());
-        if alike && op != BinaryOp::Pow && !dtype.is_complex() {
+        let dtype = self.dtype();
+        let is_plain = op != BinaryOp::Pow && !dtype.is_complex() && other.dtype() == dtype;
+        if is_plain
+            && op.rule().computes_in(dtype, dtype) == Some(dtype)
+            && self.shape().iter().eq(other.shape())
+        {
             return self.map_binary(op, other);
         }
+        self.promoted_binary(op, other)
+    }
+
+    #[inline(never)]
+    fn promoted_binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
+        let dtype = computes_in(op.rule(), self.dtype(), other.dtype())?;
         if op.rule() == Rule::Test && dtype.is_float() && self.is_integer() && other.is_integer() {
             return compare_mixed_signs(op, self, other);
         }

@@ -45,7 +45,6 @@ impl Tensor {
         generate(device, &Kernel::Random(random), dtype, shape)
     }
 
-    #[inline]
     pub fn map_unary(&self, op: UnaryOp) -> Result<Self> {
         if self.has_trace() {
             return record(Step::Unary(op), &[self], |x| x[0].map_unary(op));
@@ -53,7 +52,6 @@ impl Tensor {
         map(&Kernel::Unary(op), &[self], op.rule().gives(self.dtype()))
     }
 
-    #[inline]
     pub fn map_binary(&self, op: BinaryOp, other: &Self) -> Result<Self> {
         if any_has_trace(&[self, other]) {
             return record(Step::Binary(op), &[self, other], |x| x[0].map_binary(op, x[1]));

@@ -11,6 +11,7 @@ mod fused;
 mod in_place;
 mod moves;
 mod order;
+mod spare;
 pub(crate) mod step;
 pub(crate) mod tape;
 pub(crate) mod trace;
@@ -22,8 +23,9 @@ use std::sync::Arc;
 
 pub(crate) use order::MemoryOrder;
 use smallvec::SmallVec;
+pub use spare::Spare;
 use tenon_backend::{
-    Array, Backend, DType, Error, Kernel, Layout, Output, Result, ensure, invalid,
+    Array, Backend, DType, Error, Kernel, Layout, Output, Result, ensure, invalid, unshared,
 };
 
 /// An immutable view of shared storage. Cloning it copies no elements.
@@ -86,7 +88,7 @@ impl Tensor {
 
     #[inline]
     pub fn backend(&self) -> &'static dyn Backend {
-        self.0.array.storage().backend()
+        self.0.array.backend()
     }
 
     /// The dtype and the shape, for messages: `float32[2, 3]`.
@@ -110,9 +112,12 @@ impl Tensor {
         bytes.ok_or_else(|| invalid!("the tensor is not in the host's memory"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn allocate(backend: &'static dyn Backend, dtype: DType, shape: &[usize]) -> Result<Self> {
-        Array::allocate_shared(backend, dtype, shape, |_| Ok(())).map(Self)
+        match spare::take(backend, dtype, shape) {
+            Some(spare) => Ok(spare),
+            None => Array::allocate_shared(backend, dtype, shape).map(Self),
+        }
     }
 
     /// It has no trace.
@@ -121,11 +126,21 @@ impl Tensor {
     }
 
     /// Runs a kernel on the device of its first input, into a new tensor.
+    #[inline(always)]
+    fn compute_inline(
+        kernel: &Kernel,
+        inputs: &[&Self],
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Self> {
+        let mut result = Self::allocate(inputs[0].backend(), dtype, shape)?;
+        launch_on(inputs[0].backend(), kernel, inputs, &mut [result.output()?])?;
+        Ok(result)
+    }
+
+    #[inline(never)]
     fn compute(kernel: &Kernel, inputs: &[&Self], dtype: DType, shape: &[usize]) -> Result<Self> {
-        Array::allocate_shared(inputs[0].backend(), dtype, shape, |array| {
-            launch(kernel, inputs, &mut [array.output().ok_or_else(shared)?])
-        })
-        .map(Self)
+        Self::compute_inline(kernel, inputs, dtype, shape)
     }
 
     /// Runs a kernel into this unshared, compact tensor, or into a `window` cut from its layout.
@@ -141,7 +156,7 @@ impl Tensor {
 
     #[inline]
     fn output(&mut self) -> Result<Output<'_>> {
-        Arc::get_mut(&mut self.0).and_then(|inner| inner.array.output()).ok_or_else(shared)
+        unshared(&mut self.0).and_then(|inner| inner.array.output()).ok_or_else(shared)
     }
 }
 
@@ -149,9 +164,17 @@ fn shared() -> Error {
     invalid!("a shared tensor can't be written")
 }
 
-#[inline]
 fn launch(kernel: &Kernel, inputs: &[&Tensor], outputs: &mut [Output]) -> Result<()> {
-    let backend = outputs[0].storage.backend();
+    launch_on(outputs[0].storage.backend(), kernel, inputs, outputs)
+}
+
+#[inline(always)]
+fn launch_on(
+    backend: &'static dyn Backend,
+    kernel: &Kernel,
+    inputs: &[&Tensor],
+    outputs: &mut [Output],
+) -> Result<()> {
     let mut arrays = SmallVec::<[&Array; 4]>::new();
     for input in inputs {
         ensure!(

@@ -56,8 +56,16 @@ impl MemoryOrder {
 }
 
 /// Runs an elementwise kernel on inputs of one shape.
-#[inline]
+#[inline(always)]
 pub(super) fn map(kernel: &Kernel, inputs: &[&Tensor], dtype: DType) -> Result<Tensor> {
+    if inputs[0].layout().is_contiguous() {
+        return Tensor::compute_inline(kernel, inputs, dtype, inputs[0].shape());
+    }
+    map_in_order(kernel, inputs, dtype)
+}
+
+#[inline(never)]
+fn map_in_order(kernel: &Kernel, inputs: &[&Tensor], dtype: DType) -> Result<Tensor> {
     let Some(order) = MemoryOrder::of(inputs.iter().copied()) else {
         return Tensor::compute(kernel, inputs, dtype, inputs[0].shape());
     };

@@ -72,7 +72,7 @@ public final class Fused implements AutoCloseable {
   public List<Tensor> apply(Tensor... inputs) {
     int count = Checks.given(inputs, OP, "the array of tensors").length;
     try {
-      if (givesOne && count <= FEW_INPUTS && !Draws.isTracing()) {
+      if (givesOne && count > 0 && count <= FEW_INPUTS && !Draws.isTracing()) {
         long result =
             FusedNatives.runForOne(
                 plans(), count, id(inputs, 0), id(inputs, 1), id(inputs, 2), id(inputs, 3));

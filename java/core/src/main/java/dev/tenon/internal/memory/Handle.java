@@ -21,26 +21,21 @@ public final class Handle extends WeakReference<Object> {
   /** Where this was made and freed, if that is recorded. */
   public final @Nullable Trace trace = Trace.start();
 
-  final Stripe stripe;
-  @Nullable Handle previous;
-  @Nullable Handle next;
-
   // Not volatile: the library refuses an id that a racing thread has just freed.
-  private long id;
+  long id;
 
   /** What the library said of the tensor as it was freed, with each bit flipped if by a scope. */
   private long summary;
 
-  private Handle(Object tensor, long id, Stripe stripe) {
+  private Handle(Object tensor, long id) {
     super(tensor, Reaper.QUEUE);
     this.id = id;
-    this.stripe = stripe;
   }
 
   /** Takes over {@code id} on behalf of {@code tensor}. */
   public static Handle track(Object tensor, long id) {
-    Handle handle = new Handle(tensor, id, Stripe.ofThisThread());
-    int excess = handle.stripe.add(handle);
+    Handle handle = new Handle(tensor, id);
+    int excess = Stripe.ofThisThread().add(handle);
     Reaper.ensureRunning();
     if (excess > 0) {
       Collector.collectHandles(excess);
@@ -54,14 +49,12 @@ public final class Handle extends WeakReference<Object> {
   }
 
   /** Gives this to {@code owner} if no scope has it, and returns whether it did. */
-  public boolean claim(Object owner) {
-    synchronized (stripe) {
-      if (scope != null) {
-        return false;
-      }
-      scope = owner;
-      return true;
+  public synchronized boolean claim(Object owner) {
+    if (scope != null) {
+      return false;
     }
+    scope = owner;
+    return true;
   }
 
   /** Returns the library's summary of the freed tensor, or 0. */
@@ -84,17 +77,14 @@ public final class Handle extends WeakReference<Object> {
     free(-1);
   }
 
+  /** It takes no lock: if threads race to free an id, the library heeds only the first. */
   private void free(long flippedBits) {
-    long freed;
-    synchronized (stripe) {
-      freed = id;
-      if (freed == CLOSED) {
-        return;
-      }
-      summary = flippedBits;
-      id = CLOSED;
-      stripe.remove(this);
+    long freed = id;
+    if (freed == CLOSED) {
+      return;
     }
+    summary = flippedBits;
+    id = CLOSED;
     summary = TensorNatives.free(freed) ^ flippedBits;
     if (trace != null) {
       trace.close();

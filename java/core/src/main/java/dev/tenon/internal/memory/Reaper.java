@@ -43,7 +43,7 @@ final class Reaper implements Runnable {
     if (despiteTensors) {
       Natives.freeOnUnload(Stripe.ids());
     } else {
-      running = Stripe.total() > 0;
+      running = Stripe.hasLive();
     }
     return !running;
   }

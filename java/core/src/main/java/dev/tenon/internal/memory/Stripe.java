@@ -1,17 +1,25 @@
 package dev.tenon.internal.memory;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A list of live handles, which must stay reachable to be told that their tensors are gone. Threads
+ * A list of handles, which must stay reachable to be told that their tensors are gone. Threads
  * spread over several lists, where {@code Cleaner} would put them all behind one lock.
+ *
+ * <p>A closed handle stays listed until the list is full, so closing takes no lock. The open ones
+ * then move to a new array: storing into a young array spares G1's write barrier its fence.
  */
 final class Stripe {
   /** Tiny tensors and views barely count as bytes, so this many prompt a collection too. */
   private static final int LEAST_CAPACITY = 1 << 17;
+
+  private static final int LEAST_ROOM = 256;
+  private static final Handle[] NONE = {};
 
   private static final Stripe[] ALL = new Stripe[32];
 
@@ -21,7 +29,7 @@ final class Stripe {
     }
   }
 
-  private @Nullable Handle first;
+  private @Nullable Handle[] handles = NONE;
   private int size;
   private long added;
   private int capacity = LEAST_CAPACITY;
@@ -39,10 +47,28 @@ final class Stripe {
     long total = 0;
     for (Stripe stripe : ALL) {
       synchronized (stripe) {
+        stripe.dropClosed();
         total += stripe.size;
       }
     }
     return total;
+  }
+
+  /** Returns whether any handle is live. A list without one is let go. */
+  static boolean hasLive() {
+    boolean hasLive = false;
+    for (Stripe stripe : ALL) {
+      synchronized (stripe) {
+        while (stripe.size > 0 && stripe.get(stripe.size - 1).id() == Handle.CLOSED) {
+          stripe.handles[--stripe.size] = null;
+        }
+        if (stripe.size == 0) {
+          stripe.handles = NONE;
+        }
+        hasLive |= stripe.size > 0;
+      }
+    }
+    return hasLive;
   }
 
   /** Returns the number of handles that there have ever been. */
@@ -61,8 +87,9 @@ final class Stripe {
     LongStream.Builder ids = LongStream.builder();
     for (Stripe stripe : ALL) {
       synchronized (stripe) {
-        for (Handle handle = stripe.first; handle != null; handle = handle.next) {
-          ids.add(handle.id());
+        stripe.dropClosed();
+        for (int i = 0; i < stripe.size; i++) {
+          ids.add(stripe.get(i).id());
         }
       }
     }
@@ -80,35 +107,45 @@ final class Stripe {
 
   /** Adds a handle, and returns the number of handles if that calls for a collection, else 0. */
   synchronized int add(Handle handle) {
-    handle.next = first;
-    if (first != null) {
-      first.previous = handle;
-    }
-    first = handle;
+    int excess = size == handles.length ? renew() : 0;
+    handles[size++] = handle;
     added++;
-    return ++size > capacity ? size : 0;
+    return excess;
+  }
+
+  /** Returns what {@link #add} does. */
+  private int renew() {
+    dropClosed();
+    // It fills up again at the capacity, and past that after each further eighth.
+    int room = size < capacity ? Math.min(size, capacity - size) : size / 8;
+    handles = Arrays.copyOf(handles, size + Math.max(room, LEAST_ROOM));
+    return size >= capacity ? size : 0;
   }
 
   /** The caller holds this stripe's lock. */
-  void remove(Handle handle) {
-    if (handle.previous == null) {
-      first = handle.next;
-    } else {
-      handle.previous.next = handle.next;
+  private void dropClosed() {
+    // It calls nothing, so a stack overflow can't leave the list half moved.
+    int kept = 0;
+    for (int i = 0; i < size; i++) {
+      Handle handle = handles[i];
+      handles[i] = null;
+      if (handle != null && handle.id != Handle.CLOSED) {
+        handles[kept++] = handle;
+      }
     }
-    if (handle.next != null) {
-      handle.next.previous = handle.previous;
-    }
-    handle.previous = null;
-    handle.next = null;
-    size--;
+    size = kept;
+  }
+
+  private Handle get(int i) {
+    return Objects.requireNonNull(handles[i]);
   }
 
   private synchronized List<Handle> forgotten() {
+    dropClosed();
     List<Handle> forgotten = new ArrayList<>();
-    for (Handle handle = first; handle != null; handle = handle.next) {
-      if (handle.get() == null) {
-        forgotten.add(handle);
+    for (int i = 0; i < size; i++) {
+      if (get(i).get() == null) {
+        forgotten.add(get(i));
       }
     }
     capacity = Math.max(LEAST_CAPACITY, 2 * (size - forgotten.size()));
