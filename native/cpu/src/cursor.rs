@@ -128,3 +128,20 @@ pub fn read_run<T: Copy>(source: &[T], start: usize, stride: isize, out: &mut [T
         }
     }
 }
+
+/// As `copy_from_slice`. A short slice goes as two parts that may overlap, which is faster than a call.
+#[inline(always)]
+pub fn copy_short<T: Copy>(from: &[T], to: &mut [T]) {
+    #[inline(always)]
+    fn ends<T: Copy, const N: usize>(from: &[T], to: &mut [T]) {
+        let last = to.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..].copy_from_slice(&from[last..][..N]);
+    }
+    match to.len() {
+        0..4 => to.iter_mut().zip(from).for_each(|(slot, &value)| *slot = value),
+        4..8 => ends::<T, 4>(from, to),
+        8..16 => ends::<T, 8>(from, to),
+        _ => to.copy_from_slice(from),
+    }
+}

@@ -24,8 +24,8 @@ use kernels::Kernels;
 pub use kernels::Number;
 pub use matrix::{Bias, Elements, Matrix, Patches, Product, Right};
 pub use pack::SLACK;
-pub use partition::Method;
 use partition::{Machine, Partition};
+pub use partition::{Method, parts};
 use piece::Piece;
 use tenon_backend::Result;
 

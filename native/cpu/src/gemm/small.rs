@@ -11,6 +11,7 @@ use super::partition::parts;
 use super::vectors::Vector;
 use crate::cursor::step;
 use crate::math::{Real, number};
+use crate::simd::prefetch_far;
 
 /// The columns of `b` and of `c` come in multiples of this, which is whole vectors at any level.
 pub const UNIT: usize = 16;
@@ -60,12 +61,74 @@ pub struct Operands<T> {
     adds: bool,
 }
 
+/// Runs of memory that a product asks for while it works, one cache line in each step. Asked for all
+/// at once, they would only make it wait.
+#[derive(Clone, Copy)]
+pub struct Fetch {
+    next: *const u8,
+    /// The lines that are left of this run, and those of a whole one.
+    left: usize,
+    lines: usize,
+    /// The bytes from the end of one run to the start of the next.
+    gap: isize,
+}
+
+impl Fetch {
+    /// The first run is `len` elements from `start` on, which needn't be valid.
+    pub fn runs<T>(start: *const T, len: usize, stride: usize) -> Self {
+        let lines = (len * size_of::<T>()).div_ceil(64) + 1;
+        let gap = (stride * size_of::<T>()) as isize - 64 * lines as isize;
+        Self { next: start.cast(), left: lines, lines, gap }
+    }
+
+    /// How many steps of a product ask for one run.
+    pub fn steps(&self) -> usize {
+        self.lines
+    }
+
+    #[inline(always)]
+    fn step(&mut self) {
+        prefetch_far(self.next);
+        (self.next, self.left) = (self.next.wrapping_add(64), self.left - 1);
+        if self.left == 0 {
+            (self.next, self.left) = (self.next.wrapping_offset(self.gap), self.lines);
+        }
+    }
+}
+
 /// Sets `c`, whose rows are `n` long, to `a @ b`, or adds that to it. `b` has contiguous rows.
-pub fn product<T: Small>([m, k, n]: [usize; 3], a: Block<T>, b: Block<T>, c: &mut [T], adds: bool) {
-    assert!(n.is_multiple_of(UNIT) && b.strides[1] == 1 && m * n <= c.len());
-    let (a, b) = ((a.checked(m, k), a.strides), (b.checked(k, n), b.strides[0]));
-    // SAFETY: all three were just checked, and the loop is one for this CPU.
-    unsafe { T::small_loop()(&Operands { size: [m, k, n], a, b, c: (c.as_mut_ptr(), n), adds }) }
+pub fn product<T: Small>(size: [usize; 3], a: Block<T>, b: Block<T>, c: &mut [T], adds: bool) {
+    // SAFETY: the operands are checked, and the loop is one for this CPU.
+    unsafe {
+        T::small_loop::<false>()(&Operands::new(size, a, b, c, adds), &mut Fetch::runs(&0, 0, 0))
+    }
+}
+
+/// As [`product`]. It takes a step of `fetch` for each row of `b` and each six of `a`, or more.
+pub fn fetching_product<T: Small>(
+    size: [usize; 3],
+    a: Block<T>,
+    b: Block<T>,
+    c: &mut [T],
+    adds: bool,
+    fetch: &mut Fetch,
+) {
+    // SAFETY: as above.
+    unsafe { T::small_loop::<true>()(&Operands::new(size, a, b, c, adds), fetch) }
+}
+
+impl<T> Operands<T> {
+    fn new(
+        size @ [m, k, n]: [usize; 3],
+        a: Block<T>,
+        b: Block<T>,
+        c: &mut [T],
+        adds: bool,
+    ) -> Self {
+        assert!(n.is_multiple_of(UNIT) && b.strides[1] == 1 && m * n <= c.len());
+        let (a, b) = ((a.checked(m, k), a.strides), (b.checked(k, n), b.strides[0]));
+        Self { size, a, b, c: (c.as_mut_ptr(), n), adds }
+    }
 }
 
 /// Sets `c`, whose rows are `n` long, to the dot product of each of `m` rows of `a` with each of `n`
@@ -89,14 +152,15 @@ pub trait Small: Real {
     fn dot_loops(depth: usize) -> &'static [DotLoop<Self>];
 
     /// Needs the operands to be readable, and `c` writable.
-    fn small_loop() -> unsafe fn(&Operands<Self>);
+    fn small_loop<const FETCHES: bool>() -> unsafe fn(&Operands<Self>, &mut Fetch);
 }
 
 /// # Safety
 /// The CPU has `V`'s instructions, and the tile at `row` and `column` is within the operands.
 #[inline(always)]
-unsafe fn tile<V: Vector, const R: usize, const W: usize>(
+unsafe fn tile<V: Vector, const R: usize, const W: usize, const FETCHES: bool>(
     all: &Operands<V::Lane>,
+    fetch: &mut Fetch,
     row: usize,
     column: usize,
 ) {
@@ -106,6 +170,9 @@ unsafe fn tile<V: Vector, const R: usize, const W: usize>(
         let (mut sums, [down, across]) = ([[zero; W]; R], all.a.1);
         let (mut a, mut b) = (all.a.0.offset(row as isize * down), all.b.0.add(column));
         for _ in 0..all.size[1] {
+            if FETCHES {
+                fetch.step();
+            }
             let mut vectors = [zero; W];
             for (vector, slot) in vectors.iter_mut().enumerate() {
                 *slot = b.cast::<V>().add(vector).read_unaligned();
@@ -133,7 +200,11 @@ unsafe fn tile<V: Vector, const R: usize, const W: usize>(
 /// # Safety
 /// As for [`Small::small_loop`], and the CPU has `V`'s instructions.
 #[inline(always)]
-unsafe fn panels<V: Vector, const W: usize>(all: &Operands<V::Lane>, mut column: usize) -> usize {
+unsafe fn panels<V: Vector, const W: usize, const FETCHES: bool>(
+    all: &Operands<V::Lane>,
+    fetch: &mut Fetch,
+    mut column: usize,
+) -> usize {
     let [m, _, n] = all.size;
     while column + W * V::LANES <= n {
         let mut row = 0;
@@ -143,11 +214,11 @@ unsafe fn panels<V: Vector, const W: usize>(all: &Operands<V::Lane>, mut column:
             // SAFETY: each tile has at most the rows that are left.
             unsafe {
                 match rows {
-                    1 => tile::<V, 1, W>(all, row, column),
-                    2 => tile::<V, 2, W>(all, row, column),
-                    3 => tile::<V, 3, W>(all, row, column),
-                    4 => tile::<V, 4, W>(all, row, column),
-                    _ => tile::<V, 6, W>(all, row, column),
+                    1 => tile::<V, 1, W, FETCHES>(all, fetch, row, column),
+                    2 => tile::<V, 2, W, FETCHES>(all, fetch, row, column),
+                    3 => tile::<V, 3, W, FETCHES>(all, fetch, row, column),
+                    4 => tile::<V, 4, W, FETCHES>(all, fetch, row, column),
+                    _ => tile::<V, 6, W, FETCHES>(all, fetch, row, column),
                 }
             }
             row += rows;
@@ -161,13 +232,13 @@ unsafe fn panels<V: Vector, const W: usize>(all: &Operands<V::Lane>, mut column:
 macro_rules! small_loop {
     ($V:ty, [$($width:literal),*] $(, #[$attribute:meta])?) => {{
         $(#[$attribute])?
-        unsafe fn run(all: &Operands<<$V as Vector>::Lane>) {
+        unsafe fn run<const FETCHES: bool>(all: &Operands<<$V as Vector>::Lane>, fetch: &mut Fetch) {
             let mut column = 0;
             // SAFETY: passed on from the caller.
-            unsafe { $(column = panels::<$V, $width>(all, column);)* }
+            unsafe { $(column = panels::<$V, $width, FETCHES>(all, fetch, column);)* }
             debug_assert_eq!(column, all.size[2]);
         }
-        run
+        run::<FETCHES>
     }};
 }
 
@@ -180,7 +251,7 @@ macro_rules! small {
             }
 
             #[cfg(target_arch = "x86_64")]
-            fn small_loop() -> unsafe fn(&Operands<Self>) {
+            fn small_loop<const FETCHES: bool>() -> unsafe fn(&Operands<Self>, &mut Fetch) {
                 match crate::Level::current() {
                     crate::Level::Avx512 => small_loop!($avx512, [4, 2, 1], #[target_feature(enable = "avx512f")]),
                     crate::Level::Avx2 => small_loop!($avx2, [2], #[target_feature(enable = "avx2,fma")]),
@@ -189,7 +260,7 @@ macro_rules! small {
             }
 
             #[cfg(target_arch = "aarch64")]
-            fn small_loop() -> unsafe fn(&Operands<Self>) {
+            fn small_loop<const FETCHES: bool>() -> unsafe fn(&Operands<Self>, &mut Fetch) {
                 small_loop!($neon, [4])
             }
         }

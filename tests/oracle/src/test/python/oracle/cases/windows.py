@@ -42,14 +42,16 @@ def convolutions(book: Book, draw: Draw, nn: ModuleType) -> None:
         weight = draw.tensor(dtype, (groups * outputs, inputs, *each(draw, dims, 1, 3)))
         steps = [each(draw, dims, 1, 3), each(draw, dims, 0, 3), each(draw, dims, 1, 2)]
         convolve(book, draw, nn, x, weight, steps, groups)
-    # A stem, a 3 x 3 block, pointwise ones, a depthwise one, patches, and a long signal.
+    # A stem, 3 x 3 blocks, pointwise ones, depthwise ones, patches, and a long signal.
     layers: list[tuple[Shape, Shape, int, int]] = [
         ((1, 3, 61, 67), (20, 3, 7, 7), 2, 3),
         ((2, 37, 29, 31), (41, 37, 3, 3), 1, 1),
         ((1, 130, 7, 7), (70, 130, 3, 3), 1, 1),
+        ((3, 160, 13, 18), (100, 160, 3, 3), 1, 0),
         ((2, 70, 19, 21), (50, 70, 1, 1), 1, 0),
         ((1, 33, 14, 15), (18, 33, 1, 1), 2, 0),
         ((2, 24, 40, 41), (24, 1, 3, 3), 1, 1),
+        ((1, 20, 29, 30), (40, 1, 7, 7), 2, 3),
         ((1, 3, 32, 48), (19, 3, 16, 16), 16, 0),
         ((2, 9, 5003), (11, 9, 5), 1, 2),
     ]
