@@ -33,6 +33,8 @@ pub unsafe fn tile<V: Load<B>, B, const R: usize, const W: usize, const STREAMS:
     tile: &Tile<V::Lane>,
 ) {
     let (mut first_b, mut start, mut c) = (tile.b.0.cast::<B>(), tile.start.0, tile.c.0);
+    // With one row and nothing to widen, the processor runs far enough ahead, and asking slows it.
+    let fetches_b = STREAMS && (R > 1 || size_of::<B>() < size_of::<V::Lane>());
     // Memory is fastest when asked for in order, so the next rows of `b` are fetched one by one.
     let (mut next_row, mut fetched) = (first_b.wrapping_offset(tile.depth as isize * tile.b.1), 0);
     for number in 0..tile.count {
@@ -49,7 +51,7 @@ pub unsafe fn tile<V: Load<B>, B, const R: usize, const W: usize, const STREAMS:
             let later = tile.a.0.wrapping_offset((R + number % R) as isize * tile.a.1);
             // Not unrolled: the compiler would load for several steps at once, and spill the sums.
             for k in 0..tile.depth {
-                if STREAMS {
+                if fetches_b {
                     let later = next_row.wrapping_add(fetched * W * V::LANES);
                     for line in 0..(W * V::LANES * size_of::<B>()).div_ceil(64) {
                         prefetch(later.wrapping_byte_add(64 * line));
@@ -58,7 +60,7 @@ pub unsafe fn tile<V: Load<B>, B, const R: usize, const W: usize, const STREAMS:
                     if fetched == tile.count {
                         (next_row, fetched) = (next_row.wrapping_offset(tile.b.1), 0);
                     }
-                } else {
+                } else if !STREAMS {
                     prefetch(later.wrapping_add(k));
                 }
                 let mut vectors = [zero; W];

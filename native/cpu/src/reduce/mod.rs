@@ -51,13 +51,7 @@ macro_rules! loops {
             along: |block, totals| {
                 $compiled(
                     #[inline(always)]
-                    |_| {
-                        for (number, total) in totals.iter_mut().enumerate() {
-                            let line = block.line(number);
-                            *total =
-                                lanes::fold(line, $identity.unwrap_or(line[0]), |x| x, $combine);
-                        }
-                    },
+                    |_| lanes::fold_lines(move |number| block.line(number), $identity, totals, $combine),
                 )
             },
             across: |block, totals| {
@@ -137,18 +131,30 @@ fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()>
             totals(loops!(T, None, |a: T, b: T| if (a < b) | b.is_nan() { a } else { b }), axes, x, out)
         }),
         (Max | Min | ArgMax | ArgMin, Kind::Float) => {
-            with_real!(x.dtype().widened(), T => extremes::<T>(op, axes, x, out))
+            with_real!(x.dtype().widened(), T => {
+                let both = [loops!(widest: T, None, T::greater), loops!(widest: T, None, T::lesser)];
+                extremes(both, op, axes, x, out)
+            })
         }
         (Max | Min | ArgMax | ArgMin, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
-            with_integer!(x.dtype(), T => extremes::<T>(op, axes, x, out))
+            with_integer!(x.dtype(), T => extremes(integer_extremes::<T>(), op, axes, x, out))
         }
     }
 }
 
-fn extremes<T: Ordered>(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
+fn integer_extremes<T: Ordered>() -> [Loops<T>; 2] {
+    [loops!(T, None, T::greater), loops!(T, None, T::lesser)]
+}
+
+fn extremes<T: Ordered>(
+    [max, min]: [Loops<T>; 2],
+    op: ReduceOp,
+    axes: usize,
+    x: Reduced,
+    out: &mut Output,
+) -> Result<()> {
     let flag = |value: i64| (x.dtype() == DType::Bool).then(|| T::from_i64(value));
-    let max = Loops { settled: flag(1), ..loops!(T, None, T::greater) };
-    let min = Loops { settled: flag(0), ..loops!(T, None, T::lesser) };
+    let (max, min) = (Loops { settled: flag(1), ..max }, Loops { settled: flag(0), ..min });
     match op {
         ReduceOp::Max => totals(max, axes, x, out),
         ReduceOp::Min => totals(min, axes, x, out),
