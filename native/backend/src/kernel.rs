@@ -103,7 +103,10 @@ pub enum Kernel {
 impl Kernel {
     /// Whether elements of the output's storage that the kernel doesn't write must be kept.
     pub fn updates_output(&self) -> bool {
-        matches!(self, Self::Copy | Self::Scatter { .. })
+        matches!(
+            self,
+            Self::Copy | Self::Scatter { .. } | Self::AdamW(AdamW { in_place: true, .. })
+        )
     }
 }
 
@@ -137,6 +140,8 @@ pub struct Attention {
 /// means, and those. If a backend lacks it, it is composed there.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AdamW {
+    /// The gradient is then the only input, and the outputs hold the other three at the start.
+    pub in_place: bool,
     pub betas: [f64; 2],
     pub size: f64,
     pub epsilon: f64,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tenon_tensor::grad::{self, Pass, Record, Recording, Request};
+use tenon_tensor::ops::training;
 use tenon_tensor::{Tensor, invalid};
 
 use crate::failure::{Failure, Result};
@@ -20,6 +21,7 @@ crate::natives! {
     "answer" = answer(pass: i64, given: Vec<i32>, gradients: Vec<Tensor>) -> ();
     "levels" = levels(tensors: Vec<Tensor>) -> Vec<i64>;
     "withRule" = with_rule(rule: i64, inputs: Vec<Tensor>, outputs: Vec<Tensor>, op: String) -> Vec<Tensor>;
+    "adamWInPlace" = adam_w_in_place(state: Vec<i64>, gradients: Vec<Tensor>, step: i64, options: Vec<i64>) -> Option<Vec<i64>>;
 }
 
 struct Tape {
@@ -126,4 +128,18 @@ fn with_rule(
     op: String,
 ) -> Result<Vec<Tensor>> {
     Ok(grad::with_rule(rule, &inputs, &outputs).map_err(|error| in_op(error, &op, []))?)
+}
+
+/// Gives the state's new ids, unless it is left as it was. The options are the bits of numbers.
+fn adam_w_in_place(
+    mut state: Vec<i64>,
+    gradients: Vec<Tensor>,
+    step: i64,
+    options: Vec<i64>,
+) -> Result<Option<Vec<i64>>> {
+    let options = std::array::from_fn(|i| f64::from_bits(options[i] as u64));
+    let is_done = handles::overwrite(&mut state, |tensors| {
+        Ok(training::adam_w_in_place(tensors.as_chunks_mut().0, &gradients, step, options)?)
+    })?;
+    Ok(is_done.then_some(state))
 }

@@ -13,22 +13,26 @@ pub fn adam_w(factors: AdamW, inputs: &[&Array], outputs: &mut [Output]) -> Resu
     let inputs = inputs.iter().map(|x| arrays::contiguous(x)).collect::<Result<Vec<_>>>()?;
     let [x, mean, square] = outputs else { unreachable!("the update has three results") };
     with_real!(x.dtype, T => {
-        let run = |input: usize| storage::run_of::<T>(&inputs[input]);
+        let inputs = inputs.iter().map(|x| storage::run_of::<T>(x)).collect::<Result<Vec<_>>>()?;
         let targets = [mean, square].map(|out| SharedSlice::new(storage::target::<T>(out)));
-        update(factors, [run(0)?, run(1)?, run(2)?, run(3)?], storage::target(x), &targets, T::sqrt)
+        update(factors, &inputs, storage::target(x), &targets, T::sqrt)
     })
 }
 
 fn update<T: Real>(
     factors: AdamW,
-    inputs: [&[T]; 4],
+    inputs: &[&[T]],
     out: &mut [T],
     [means, squares]: &[SharedSlice<T>; 2],
     sqrt: impl Fn(T) -> T + Sync,
 ) -> Result<()> {
-    let AdamW { betas: [first, second], size, epsilon, shrink } = factors;
+    let AdamW { betas: [first, second], size, epsilon, shrink, in_place } = factors;
     let [first, second, new_first, new_second, size, epsilon, shrink] =
         [first, second, 1.0 - first, 1.0 - second, size, epsilon, shrink].map(number::<T>);
+    let next = |x: T, g: T, mean: T, square: T| {
+        let (mean, square) = (mean * first + g * new_first, square * second + g * new_second * g);
+        (x * shrink - mean / (sqrt(square) + epsilon) * size, mean, square)
+    };
     threads::for_chunks(out, 1, 8, |start, out| {
         let count = out.len();
         // SAFETY: the chunks of `out` are disjoint, and these are the same parts of the others.
@@ -36,13 +40,18 @@ fn update<T: Real>(
         widest(
             #[inline(always)]
             |_| {
-                let [x, g, mean, square] = inputs.map(|all| &all[start..][..count]);
+                let input = |number: usize| &inputs[number][start..][..count];
                 let (means, squares) = (&mut means[..count], &mut squares[..count]);
-                for i in 0..count {
-                    let mean = mean[i] * first + g[i] * new_first;
-                    let square = square[i] * second + g[i] * new_second * g[i];
-                    (means[i], squares[i]) = (mean, square);
-                    out[i] = x[i] * shrink - mean / (sqrt(square) + epsilon) * size;
+                if in_place {
+                    let g = input(0);
+                    for i in 0..count {
+                        (out[i], means[i], squares[i]) = next(out[i], g[i], means[i], squares[i]);
+                    }
+                } else {
+                    let (x, g, mean, square) = (input(0), input(1), input(2), input(3));
+                    for i in 0..count {
+                        (out[i], means[i], squares[i]) = next(x[i], g[i], mean[i], square[i]);
+                    }
                 }
             },
         );

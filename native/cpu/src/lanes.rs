@@ -59,7 +59,7 @@ pub fn fold_lines<'a, T: Copy + 'a>(
     const BATCH: usize = 8;
     let start = |line: &[T]| identity.unwrap_or(line[0]);
     if line(0).len() < LANES {
-        for (line, total) in (0..).map(line).zip(totals) {
+        for (total, line) in totals.iter_mut().zip((0..).map(line)) {
             *total = line.iter().fold(start(line), |all, &value| combine(all, value));
         }
         return;

@@ -51,6 +51,12 @@ pub fn rows(check: &mut Checker) -> Result<()> {
             let (g, square) = (flip(x, Axes::ALL)?, x.unary(UnaryOp::Exp)?);
             concat(&training::adam_w(x, &g, x, &square, 3, 0.1, 0.9, 0.99, 1e-8, 0.01)?, 0)
         })?;
+        check.compare("AdamW in place", Tolerance::of_terms(4.0), [&x], |[x]| {
+            let mut states = [[x.copy()?, x.copy()?, x.unary(UnaryOp::Exp)?.copy()?]];
+            let options = [0.1, 0.9, 0.99, 1e-8, 0.01];
+            training::adam_w_in_place(&mut states, &[flip(x, Axes::ALL)?], 3, options)?;
+            concat(&states[0], 0)
+        })?;
         // The first query may see no key at all.
         let mask = check.samples.planted(&check.samples.edges(Bool)?.narrow(0, 0, 19), 7, 0.0)?;
         check.compare("attention", Tolerance::of_terms(4.0), [&x, &mask], |[x, mask]| {

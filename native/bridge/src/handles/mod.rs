@@ -7,6 +7,7 @@
 mod aliases;
 mod borrow;
 mod convert;
+mod exclusive;
 mod slab;
 pub mod summary;
 #[cfg(test)]
@@ -16,12 +17,13 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use borrow::{apply, apply_object};
+pub use exclusive::{overwrite, with_draft};
 pub use slab::drop_spares;
 use slab::{Slab, Value};
 use spin::Yield;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 use tenon_tensor::memory::stripe;
-use tenon_tensor::{DType, Tensor, heap};
+use tenon_tensor::{Tensor, heap};
 
 use crate::failure::{Failure, Result};
 use crate::{devices, headroom};
@@ -151,33 +153,6 @@ fn value(id: i64) -> Option<Value> {
     }
     drop(slab);
     of_other_stripe(stripe, id)
-}
-
-/// Calls `body` with the dtype and the bytes of a tensor that only its creator knows of. The tensor
-/// is out of its slot meanwhile.
-pub fn with_draft<T>(id: i64, body: impl FnOnce(DType, &mut [u8]) -> Result<T>) -> Result<T> {
-    struct Taken(i64, Option<Value>);
-    impl Drop for Taken {
-        fn drop(&mut self) {
-            let mut slab = slab::lock(slab::stripe_of(self.0));
-            slab.borrowed(self.0).value = self.1.take();
-            drop(slab::give_back(slab, self.0));
-        }
-    }
-    let mut slab = slab::lock(slab::stripe_of(id));
-    let slot = slab.find(id).ok_or_else(|| missing(id, "the tensor"))?;
-    if slot.borrowers > 0 {
-        return Err(Failure::State(
-            "another thread is using the tensor that is being filled".into(),
-        ));
-    }
-    slot.borrowers = 1;
-    let (mut taken, aliased_by) =
-        (Taken(id, slot.value.take()), std::mem::take(&mut slot.aliased_by));
-    drop(slab);
-    aliases::evict(id, aliased_by);
-    let Some(Value::Tensor(tensor)) = &mut taken.1 else { return Err(missing(id, "the tensor")) };
-    body(tensor.dtype(), tensor.draft_bytes()?)
 }
 
 #[cold]

@@ -104,6 +104,13 @@ impl Slab {
         &mut self.slots[index_of(id)]
     }
 
+    /// Makes an id stale, and gives its slot another. One that is stale already stays so.
+    pub fn renew(&mut self, id: i64) -> i64 {
+        let Some(slot) = self.find(id) else { return id };
+        slot.generation = slot.generation.wrapping_add(2);
+        (i64::from(slot.generation) << PLACE_BITS) | (id % (1 << PLACE_BITS))
+    }
+
     /// How many more handles have been counted than there are.
     #[inline(always)]
     fn allowance(&self) -> usize {

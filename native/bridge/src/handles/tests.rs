@@ -130,3 +130,31 @@ fn an_op_that_fails_or_panics_gives_back_what_it_borrowed() {
     assert_eq!(Arc::into_inner(in_use), Some(7));
     with_draft(tensor, |_, _| Ok(())).unwrap();
 }
+
+#[test]
+fn adam_w_writes_in_place_under_new_ids_even_what_other_threads_have_used() {
+    let floats = |value: f32| Tensor::from_slice(devices::cpu(), &[value; 40], &[40]).unwrap();
+    let old = [1.0, 0.0, 0.0].map(|value| insert(floats(value)).unwrap());
+    let read = |id| {
+        operand(id, || "")
+            .map(|x| (x.host_bytes().unwrap().as_ptr().addr(), x.to_vec::<f32>().unwrap()))
+    };
+    let (place, mut ids) = (elsewhere(|| read(old[0]).unwrap().0), old);
+    let step = |ids: &mut [i64]| {
+        overwrite(ids, |state| {
+            let options = [0.25, 0.5, 0.75, 0.0, 0.0];
+            Ok(tenon_tensor::ops::training::adam_w_in_place(
+                state.as_chunks_mut().0,
+                &[floats(2.0)],
+                1,
+                options,
+            )?)
+        })
+    };
+    let in_use = operand(old[2], || "").unwrap();
+    assert!(!step(&mut ids).unwrap() && ids == old);
+    drop(in_use);
+    assert!(step(&mut ids).unwrap());
+    assert_eq!(read(ids[0]).unwrap(), (place, vec![0.75; 40]));
+    assert!(old.iter().all(|&id| read(id).is_err() && remove(id) == 0));
+}

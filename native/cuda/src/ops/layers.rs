@@ -20,9 +20,14 @@ impl Queue {
     }
 
     pub fn adam_w(&self, factors: AdamW, inputs: &[View], outputs: &[View]) -> Result<()> {
-        let AdamW { betas: [first, second], size, epsilon, shrink } = factors;
+        let AdamW { betas: [first, second], size, epsilon, shrink, in_place } = factors;
         let factors = [first, second, 1.0 - first, 1.0 - second, size, epsilon, shrink];
-        let inputs = inputs.iter().map(|x| self.compact(x)).collect::<Result<Vec<_>>>()?;
+        let mut inputs = inputs.iter().map(|x| self.compact(x)).collect::<Result<Vec<_>>>()?;
+        if in_place {
+            // Each thread reads an element before it writes it.
+            inputs.insert(0, outputs[0].clone());
+            inputs.extend_from_slice(&outputs[1..]);
+        }
         let count = outputs[0].len();
         let mut arguments: Vec<&dyn Argument> = vec![&count, &factors];
         arguments.extend(inputs.iter().chain(outputs).map(|view| view as &dyn Argument));

@@ -98,10 +98,8 @@ pub fn adam_w(
     let [x, g] = widened(parameter, gradient)?;
     let fits = |state: &Tensor| state.shape() == x.shape() && state.dtype() == x.dtype();
     ensure!(fits(mean) && fits(square), "the state must be {}", x.describe());
-    let correction = (1.0 - beta2.powf(step as f64)).sqrt();
-    let size = rate * correction / (1.0 - beta1.powf(step as f64));
-    let (epsilon, shrink) = (epsilon * correction, 1.0 - rate * decay);
-    let factors = AdamW { betas: [beta1, beta2], size, epsilon, shrink };
+    let factors = adam_w_factors(step, [rate, beta1, beta2, epsilon, decay]);
+    let AdamW { size, epsilon, shrink, .. } = factors;
     if let Some(results) = Tensor::adam_w(factors, [&x, &g, mean, square]) {
         let [x, mean, square] = results?;
         return Ok([x.into_dtype(parameter.dtype())?, mean, square]);
@@ -111,4 +109,36 @@ pub fn adam_w(
     let change = &mean / (of(&square).map(Sqrt) + epsilon) * size;
     let x = (&x * shrink - change).get()?;
     Ok([x.into_dtype(parameter.dtype())?, mean, square])
+}
+
+fn adam_w_factors(step: i64, [rate, beta1, beta2, epsilon, decay]: [f64; 5]) -> AdamW {
+    let correction = (1.0 - beta2.powf(step as f64)).sqrt();
+    let size = rate * correction / (1.0 - beta1.powf(step as f64));
+    let (epsilon, shrink) = (epsilon * correction, 1.0 - rate * decay);
+    AdamW { in_place: false, betas: [beta1, beta2], size, epsilon, shrink }
+}
+
+/// As [`adam_w`] for each state, which is a parameter and its two means, but in their own memory. The
+/// options are the last five of that function. Returns false, and changes nothing, unless all can be
+/// updated so: none is shared, traced or of a half type.
+pub fn adam_w_in_place(
+    states: &mut [[Tensor; 3]],
+    gradients: &[Tensor],
+    step: i64,
+    options: [f64; 5],
+) -> Result<bool> {
+    let factors = AdamW { in_place: true, ..adam_w_factors(step, options) };
+    // All that could be refused memory comes before the first write.
+    let mut prepared = Vec::new();
+    for (state, g) in states.iter_mut().zip(gradients) {
+        let g = g.cast(state[0].dtype().widened())?.contiguous()?.into_owned();
+        if state.iter().any(|x| x.shape() != g.shape()) || !Tensor::can_update(factors, state, &g) {
+            return Ok(false);
+        }
+        prepared.push(g);
+    }
+    for (state, g) in states.iter_mut().zip(&prepared) {
+        Tensor::adam_w_in_place(factors, state, g)?;
+    }
+    Ok(true)
 }

@@ -1,11 +1,11 @@
-//! The primitives that write into a tensor that exists, for [`crate::MutableTensor`]. A window is
-//! the layout of a view of that tensor, and repeats no element.
+//! The primitives that write into a tensor that exists, for [`crate::MutableTensor`] and for AdamW. A
+//! window is the layout of a view of that tensor, and repeats no element.
 
-use std::sync::Arc;
+use tenon_backend::kernel::AdamW;
+use tenon_backend::{Backend, DType, Kernel, Layout, Result, unshared};
 
-use tenon_backend::{Backend, DType, Kernel, Layout, Result};
-
-use super::Tensor;
+use super::fused::can_fuse;
+use super::{Tensor, launch};
 
 impl Tensor {
     /// Compact, with unspecified elements, none of which may be read before it is written.
@@ -22,9 +22,40 @@ impl Tensor {
         self.output().is_err()
     }
 
+    /// Whether [`Self::adam_w_in_place`] may be given these, which have one shape.
+    pub(crate) fn can_update(factors: AdamW, state: &mut [Self; 3], gradient: &Self) -> bool {
+        let is_own = |x: &mut Self| {
+            let is_whole =
+                x.layout().is_contiguous() && x.storage_bytes() == x.len() * x.dtype().size();
+            let is_plain = !x.is_traced() && !x.is_captured();
+            is_whole
+                && is_plain
+                && x.dtype() == gradient.dtype()
+                && x.backend().is(gradient.backend())
+                && !x.is_shared()
+        };
+        state.iter_mut().all(is_own)
+            && !gradient.is_captured()
+            && can_fuse(&Kernel::AdamW(factors), &[gradient])
+    }
+
+    /// The state is the parameter and its two running means.
+    pub(crate) fn adam_w_in_place(
+        factors: AdamW,
+        state: &mut [Self; 3],
+        gradient: &Self,
+    ) -> Result<()> {
+        let [x, mean, square] = state;
+        launch(
+            &Kernel::AdamW(factors),
+            &[gradient],
+            &mut [x.output()?, mean.output()?, square.output()?],
+        )
+    }
+
     /// As [`tenon_backend::Array::grow`].
     pub(crate) fn grow(&mut self, shape: &[usize]) -> Result<bool> {
-        Arc::get_mut(&mut self.0).map_or(Ok(false), |inner| inner.array.grow(shape))
+        unshared(&mut self.0).map_or(Ok(false), |inner| inner.array.grow(shape))
     }
 
     /// This tensor must not be shared.

@@ -20,6 +20,7 @@
             [tenon.internal.scope :as scope]
             [tenon.internal.tree :as tree])
   (:import (dev.tenon Grad Optimizer Optimizer$State Scope Tensor)
+           (dev.tenon.internal.interop Values$Lent)
            (java.util List Map)))
 
 (set! *warn-on-reflection* true)
@@ -110,6 +111,18 @@
                    (.resume optimizer (tree/->java "step" params) saved))]
     (merge state
            (as-data "step" params #(.step optimizer (resumed) (tree/->java "step" grads))))))
+
+(defn step!
+  "As `step`, but it closes the state's tensors. AdamW then writes the next state into the same
+  memory, unless a parameter has a half type or another tensor, such as a view, shares its storage."
+  [optimizer state grads]
+  (let [op "step!"
+        optimizer (checked op optimizer)
+        params (:params state)
+        resumed #(let [saved (Values$Lent. (flattened op state))]
+                   (.resume optimizer (tree/->java op params) saved))]
+    (merge state
+           (as-data op params #(.stepInPlace optimizer (resumed) (tree/->java op grads))))))
 
 (defn norm
   "Returns the Euclidean norm of all elements of nested `grads`, as :float64."

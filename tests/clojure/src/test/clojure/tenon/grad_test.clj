@@ -82,6 +82,14 @@
      (t/concat (vals (into (sorted-map) (:memory state)))))
    [1 1]))
 
+(deftest a-step-in-place-closes-the-state-unless-it-is-refused
+  (let [optimizer (optim/adam-w)
+        state (optim/start optimizer {:w [1.0]})
+        wanted (plain (after 2 optimizer state))]
+    (is (thrown-with-msg? Exception #"must have shape" (optim/step! optimizer state {:w [1.0 2.0]})))
+    (is (= wanted (plain (nth (iterate #(optim/step! optimizer % {:w [2.0]}) state) 2))))
+    (is (every? #(.isClosed ^dev.tenon.Tensor %) (cons (:w (:params state)) (vals (:memory state)))))))
+
 (deftest a-state-resumes-from-its-tensors
   (let [optimizer (optim/adam-w)
         early (after 2 optimizer (optim/start optimizer {:w [1.0]}))

@@ -1,6 +1,8 @@
 package dev.tenon;
 
 import dev.tenon.internal.interop.Values;
+import dev.tenon.internal.jni.GradNatives;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -10,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * SGD or AdamW, as {@code torch.optim} defines them. It is immutable, and so is its {@link State}:
@@ -173,27 +177,81 @@ public final class Optimizer {
 
   /** Returns the next state. The gradients are nested as the parameters are. */
   public <T> State<T> step(State<T> state, T grads) {
-    List<String> kinds = kinds();
-    if (!Checks.given(state, "step", "the state").kinds.equals(kinds)) {
+    return next(state, checked("step", state, grads));
+  }
+
+  /**
+   * As {@link #step}, but it closes {@code state}, whose parameters can't be used afterwards. AdamW
+   * then writes the next state into the same memory, unless a parameter has a half type or another
+   * tensor, such as a view, shares its storage. If the arguments are refused, nothing is closed.
+   */
+  public <T> State<T> stepInPlace(State<T> state, T grads) {
+    List<Tensor> gradients = checked("stepInPlace", state, grads);
+    State<T> overwritten = isAdamW ? overwritten(state, gradients) : null;
+    State<T> next = overwritten != null ? overwritten : next(state, gradients);
+    state.close();
+    return next;
+  }
+
+  /** Returns the gradient of each of the state's parameters. */
+  private <T> List<Tensor> checked(String op, State<T> state, T grads) {
+    if (!Checks.given(state, op, "the state").kinds.equals(kinds())) {
       throw new IllegalArgumentException(
-          "step: this optimizer keeps " + kinds + ", but the state has " + state.kinds);
+          op + ": this optimizer keeps " + kinds() + ", but the state has " + state.kinds);
     } else if (nesterov && momentum == 0) {
-      throw new IllegalArgumentException("step: nesterov needs a momentum");
+      throw new IllegalArgumentException(op + ": nesterov needs a momentum");
     }
-    List<Tensor> gradients = state.tree.match("step", "the gradient", grads);
+    List<Tensor> gradients = state.tree.match(op, "the gradient", grads);
+    for (int leaf = 0; leaf < gradients.size(); leaf++) {
+      Tensor g = gradients.get(leaf);
+      Tensor x = Operands.live(op, state.rows.get(leaf).get(0), "the state");
+      if (!g.dtype().isFloating() || !Arrays.equals(g.shape(), x.shape())) {
+        throw misfit(op, state.tree.describe("the gradient", leaf), g, x);
+      }
+    }
+    return gradients;
+  }
+
+  private <T> State<T> next(State<T> state, List<Tensor> gradients) {
     return Scope.call(
         () -> {
           List<List<Tensor>> rows = new ArrayList<>();
           for (List<Tensor> row : state.rows) {
-            Tensor g = gradients.get(rows.size());
-            Operands.live("step", row.get(0), "the state");
-            if (!g.dtype().isFloating() || !Arrays.equals(g.shape(), row.get(0).shape())) {
-              throw misfit("step", state.tree.describe("the gradient", rows.size()), g, row.get(0));
-            }
-            rows.add(updated(row, g, state.steps + 1));
+            rows.add(updated(row, gradients.get(rows.size()), state.steps + 1));
           }
-          return new State<T>(state.tree, kinds, rows, state.steps + 1);
+          return new State<T>(state.tree, state.kinds, rows, state.steps + 1);
         });
+  }
+
+  /** Returns null if the library left the state as it was. */
+  private <T> @Nullable State<T> overwritten(State<T> state, List<Tensor> gradients) {
+    List<Tensor> all = new ArrayList<>();
+    state.rows.forEach(all::addAll);
+    long[] options =
+        DoubleStream.of(rate, momentum, beta2, epsilon, weightDecay)
+            .mapToLong(Double::doubleToRawLongBits)
+            .toArray();
+    long[] ids;
+    try {
+      ids =
+          GradNatives.adamWInPlace(
+              Operands.ids("stepInPlace", all),
+              Operands.ids("stepInPlace", gradients),
+              state.steps + 1,
+              options);
+    } finally {
+      Reference.reachabilityFence(all);
+      Reference.reachabilityFence(gradients);
+    }
+    if (ids == null) {
+      return null;
+    }
+    List<Tensor> renewed = Call.adopt(ids);
+    List<List<Tensor>> rows = new ArrayList<>();
+    for (int first = 0; first < ids.length; first += state.kinds.size()) {
+      rows.add(renewed.subList(first, first + state.kinds.size()));
+    }
+    return new State<>(state.tree, state.kinds, rows, state.steps + 1);
   }
 
   private List<Tensor> updated(List<Tensor> row, Tensor g, long step) {
@@ -224,7 +282,8 @@ public final class Optimizer {
               if (!Arrays.equals(found.shape(), x.shape()) || !found.dtype().equals(dtype)) {
                 throw misfit("resume", name, found, x.astype(dtype));
               }
-              row.add(found.to(x.device()));
+              boolean isLent = saved instanceof Values.Lent && found.device().equals(x.device());
+              row.add(isLent ? found : found.to(x.device()));
             }
             rows.add(row);
           }

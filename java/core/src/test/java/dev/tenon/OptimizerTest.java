@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,6 +78,58 @@ class OptimizerTest {
       Tensor next = adamW.step(start, Tensor.of(new double[] {3, -4})).parameters();
       assertThat(next.toDoubleArray()).containsExactly(new double[] {0.5, 1.5}, within(1e-8));
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource("optimizers")
+  void stepsInPlaceGiveTheSameBitsAndCloseTheOldState(Optimizer optimizer) {
+    Map<String, List<Tensor>> mixed = parameters();
+    List<Tensor> floats =
+        mixed.get("layer").stream().map(x -> x.astype(FLOAT32)).collect(Collectors.toList());
+    for (var parameters : List.of(mixed, Map.of("layer", floats))) {
+      var state = optimizer.start(parameters);
+      for (int i = 0; i < 3; i++) {
+        var old = state;
+        state = optimizer.stepInPlace(old, Grad.grad(OptimizerTest::loss, old.parameters()));
+        assertThat(old.parameters().get("layer")).allMatch(Tensor::isClosed);
+      }
+      Map<String, Tensor> found = state.tensors();
+      after(3, optimizer, optimizer.start(parameters))
+          .tensors()
+          .forEach((name, x) -> assertThat(found.get(name).arrayEqual(x)).as(name).isTrue());
+    }
+  }
+
+  @Test
+  void aStepInPlaceChangesNoOtherTensor() {
+    Optimizer adamW = Optimizer.adamW(0.5).weightDecay(0);
+    Tensor given = Tensor.of(new double[] {1, 1});
+    var state = adamW.stepInPlace(adamW.start(given), Tensor.of(new double[] {3, -4}));
+    Tensor view = state.parameters().slice(0, 0, 1);
+    state = adamW.stepInPlace(state, Tensor.of(new double[] {3, -4}));
+    assertThat(given.toDoubleArray()).containsExactly(1, 1);
+    assertThat(view.doubleValue()).isCloseTo(0.5, within(1e-8));
+    assertThat(state.parameters().toDoubleArray())
+        .containsExactly(new double[] {0, 2}, within(1e-7));
+
+    Map<String, Tensor> saved = state.tensors();
+    adamW.stepInPlace(adamW.resume(given, saved), given);
+    assertThat(saved.get("parameters").toDoubleArray())
+        .containsExactly(new double[] {0, 2}, within(1e-7));
+    Tensor wanted = adamW.step(state, state.parameters()).parameters();
+    assertThat(adamW.stepInPlace(state, state.parameters()).parameters().arrayEqual(wanted))
+        .isTrue();
+  }
+
+  @Test
+  void aStepInPlaceThatIsRefusedLeavesTheStateWhole() {
+    Optimizer adamW = Optimizer.adamW(0.5);
+    Tensor one = Tensor.of(new double[] {1});
+    var state = adamW.start(List.of(one, one));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> adamW.stepInPlace(state, List.of(one, Tensor.ones(FLOAT32, 2))))
+        .withMessageStartingWith("stepInPlace: the gradient at 1 must have shape [1]");
+    assertThat(state.parameters()).allMatch(one::arrayEqual);
   }
 
   @Test

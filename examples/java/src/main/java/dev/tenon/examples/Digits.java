@@ -170,13 +170,13 @@ public final class Digits {
 
   private double step(Optimizer optimizer, Tensor images, Tensor labels, TensorRandom random) {
     Tensor batch = shifted(images, random);
-    // The state outlives the step's scope, and the old one is closed here instead.
+    // The state outlives the step's scope.
     return Scope.outside(
         () -> {
-          try (var old = state;
-              var result =
-                  Grad.valueAndGradWithAux(p -> loss(p, batch, labels, random), old.parameters())) {
-            state = Scope.call(() -> optimizer.step(old, Grad.clipByNorm(result.grads(), 5)));
+          try (var result =
+              Grad.valueAndGradWithAux(p -> loss(p, batch, labels, random), state.parameters())) {
+            state =
+                Scope.call(() -> optimizer.stepInPlace(state, Grad.clipByNorm(result.grads(), 5)));
             statistics.values().forEach(Tensor::close);
             statistics = result.aux();
             return result.value().doubleValue();

@@ -62,17 +62,18 @@ final class TrainingStep {
       start += size;
     }
     state = optimizer.start(layers);
+    // The state has copies.
+    layers.forEach(layer -> Arrays.stream(layer).forEach(Tensor::close));
     run().close();
     run().close();
   }
 
   /** Returns the loss. */
   Tensor run() {
-    try (var old = state;
-        var loss =
-            Grad.valueAndGrad(
-                p -> Nn.crossEntropy(model.apply(p, batch), labels), old.parameters())) {
-      state = Scope.outside(() -> optimizer.step(old, loss.grads()));
+    try (var loss =
+        Grad.valueAndGrad(
+            p -> Nn.crossEntropy(model.apply(p, batch), labels), state.parameters())) {
+      state = Scope.outside(() -> optimizer.stepInPlace(state, loss.grads()));
       return loss.value().copy();
     }
   }

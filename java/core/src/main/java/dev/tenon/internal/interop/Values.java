@@ -5,11 +5,13 @@ import dev.tenon.Tensor;
 import dev.tenon.internal.Log;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.AbstractMap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -273,6 +275,25 @@ public final class Values {
     protected Group() {}
 
     protected abstract Collection<?> members();
+  }
+
+  /** Saved tensors that a resumed state holds as they are, so that closing it closes them. */
+  public static final class Lent extends AbstractMap<String, Tensor> {
+    private final Map<String, Tensor> tensors;
+
+    public Lent(Map<String, Tensor> tensors) {
+      this.tensors = new HashMap<>(tensors);
+    }
+
+    @Override
+    public @Nullable Tensor get(Object name) {
+      return tensors.get(name);
+    }
+
+    @Override
+    public Set<Entry<String, Tensor>> entrySet() {
+      return tensors.entrySet();
+    }
   }
 
   /** Something other than a tensor that a scope can own. */

@@ -1,5 +1,7 @@
 package dev.tenon.internal.jni;
 
+import org.jspecify.annotations.Nullable;
+
 /** The native methods of {@code gradients.rs}. Each array of longs is of tensors, unless told. */
 public final class GradNatives extends Natives {
   private GradNatives() {}
@@ -41,4 +43,11 @@ public final class GradNatives extends Natives {
 
   /** Returns the outputs, as depending on the inputs by the rule of this number. */
   public static native long[] withRule(long rule, long[] inputs, long[] outputs, String op);
+
+  /**
+   * Takes each parameter with its two means, and the bits of AdamW's options. Returns their new
+   * ids, or null if they are left as they were.
+   */
+  public static native long @Nullable [] adamWInPlace(
+      long[] state, long[] gradients, long step, long[] options);
 }
