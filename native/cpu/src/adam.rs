@@ -24,12 +24,12 @@ fn update<T: Real>(
     inputs: &[&[T]],
     out: &mut [T],
     [means, squares]: &[SharedSlice<T>; 2],
-    sqrt: impl Fn(T) -> T + Sync,
+    sqrt: impl Fn(T) -> T + Copy + Sync,
 ) -> Result<()> {
     let AdamW { betas: [first, second], size, epsilon, shrink, in_place } = factors;
     let [first, second, new_first, new_second, size, epsilon, shrink] =
         [first, second, 1.0 - first, 1.0 - second, size, epsilon, shrink].map(number::<T>);
-    let next = |x: T, g: T, mean: T, square: T| {
+    let next = move |x: T, g: T, mean: T, square: T| {
         let (mean, square) = (mean * first + g * new_first, square * second + g * new_second * g);
         (x * shrink - mean / (sqrt(square) + epsilon) * size, mean, square)
     };
@@ -39,7 +39,8 @@ fn update<T: Real>(
         let (means, squares) = unsafe { (means.part(start, count), squares.part(start, count)) };
         widest(
             #[inline(always)]
-            |_| {
+            // Factors that were only borrowed might change with each store, and no loop would vectorise.
+            move |_| {
                 let input = |number: usize| &inputs[number][start..][..count];
                 let (means, squares) = (&mut means[..count], &mut squares[..count]);
                 if in_place {

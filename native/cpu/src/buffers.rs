@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tenon_backend::heap;
+use tenon_backend::memory::stripe;
 
 use crate::pages::{Pages, page_size};
 
@@ -18,6 +19,8 @@ const POOLED_FROM: usize = if cfg!(sanitized) { usize::MAX } else { 16 << 10 };
 /// A request that the pool can't serve evicts as much as it adds, down to this.
 const SPARE: usize = 64 << 20;
 const MOST_BLOCKS: usize = 256;
+/// How often a thread tries the lock before it sleeps: for some dozen microseconds.
+const PATIENCE: usize = 200;
 /// A block that has been idle this long goes back to the system.
 const IDLE: Duration = Duration::from_secs(5);
 
@@ -131,15 +134,29 @@ fn size_class(len: usize) -> usize {
 /// The bytes in the pool. They change only under its lock, but may be read without it.
 static POOLED: AtomicUsize = AtomicUsize::new(0);
 
+struct Idle {
+    pages: Pages,
+    since: Instant,
+    /// That of the thread that freed it, whose cache may still hold it.
+    stripe: usize,
+}
+
 struct Pool {
     /// Oldest first.
-    blocks: VecDeque<(Pages, Instant)>,
+    blocks: VecDeque<Idle>,
     is_tidied: bool,
 }
 
 static POOL: Mutex<Pool> = Mutex::new(Pool { blocks: VecDeque::new(), is_tidied: false });
 
 fn pool() -> MutexGuard<'static, Pool> {
+    // All threads of an op come at once for their working space. Sleeping would outlast a short op.
+    for _ in 0..PATIENCE {
+        match POOL.try_lock() {
+            Ok(pool) => return pool,
+            Err(_) => (0..8).for_each(|_| std::hint::spin_loop()),
+        }
+    }
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -153,7 +170,7 @@ impl Pool {
     fn evict_while(&mut self, too_many: impl Fn(&Self) -> bool) -> Vec<Pages> {
         let mut evicted = Vec::new();
         while too_many(self)
-            && let Some((map, _)) = self.blocks.pop_front()
+            && let Some(Idle { pages: map, .. }) = self.blocks.pop_front()
         {
             POOLED.fetch_sub(map.len(), Relaxed);
             evicted.push(map);
@@ -180,11 +197,13 @@ fn take(size: usize, room: impl FnOnce() -> usize) -> Option<Pages> {
         return None;
     }
     {
-        let mut pool = pool();
-        // The newest is the likeliest to be in a cache.
-        if let Some(found) = pool.blocks.iter().rposition(|(map, _)| map.len() == size) {
+        let (stripe, mut pool) = (stripe(), pool());
+        // The newest is the likeliest to be in a cache, but another core's would have to move.
+        let fits = |idle: &Idle| idle.pages.len() == size;
+        let own = pool.blocks.iter().rposition(|idle| fits(idle) && idle.stripe == stripe);
+        if let Some(found) = own.or_else(|| pool.blocks.iter().rposition(fits)) {
             POOLED.fetch_sub(size, Relaxed);
-            return pool.blocks.remove(found).map(|(map, _)| map);
+            return pool.blocks.remove(found).map(|idle| idle.pages);
         }
     }
     make_way(size, room());
@@ -219,9 +238,10 @@ fn give_back(map: Pages) {
     if map.len() > most {
         return;
     }
+    let idle = Idle { pages: map, since: Instant::now(), stripe: stripe() };
     let mut pool = pool();
-    POOLED.fetch_add(map.len(), Relaxed);
-    pool.blocks.push_back((map, Instant::now()));
+    POOLED.fetch_add(idle.pages.len(), Relaxed);
+    pool.blocks.push_back(idle);
     let evicted = pool.evict_while(|pool| pooled() > most || pool.blocks.len() > MOST_BLOCKS);
     if !pool.is_tidied {
         pool.is_tidied =
@@ -236,7 +256,7 @@ fn tidy() {
     loop {
         std::thread::sleep(IDLE / 2);
         let mut pool = pool();
-        let is_idle = |(_, since): &(Pages, Instant)| since.elapsed() >= IDLE;
+        let is_idle = |idle: &Idle| idle.since.elapsed() >= IDLE;
         let evicted = pool.evict_while(|pool| pool.blocks.front().is_some_and(is_idle));
         let done = pool.blocks.is_empty();
         pool.is_tidied = !done;

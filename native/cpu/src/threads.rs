@@ -2,6 +2,7 @@
 //! of a few dozen microseconds gains from it. One op has the pool at a time; others run alone.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -23,9 +24,15 @@ static COUNT: AtomicUsize = AtomicUsize::new(1);
 /// Locked by the op that has the pool.
 static WORKERS: Mutex<Vec<Thread>> = Mutex::new(Vec::new());
 static JOB: AtomicPtr<Job<'static>> = AtomicPtr::new(std::ptr::null_mut());
-static JOBS_POSTED: AtomicUsize = AtomicUsize::new(0);
+/// The number of jobs so far, above that of the threads that the last one needs.
+static POSTED: Padded = Padded(AtomicUsize::new(0));
+const THREAD_BITS: u32 = 24;
 /// How many workers may be reading [`JOB`].
-static READERS: AtomicUsize = AtomicUsize::new(0);
+static READERS: Padded = Padded(AtomicUsize::new(0));
+
+/// Threads spin on it, so it has a cache line to itself.
+#[repr(align(128))]
+struct Padded(AtomicUsize);
 
 pub fn set_count(count: usize) {
     COUNT.store(count.max(1), Relaxed);
@@ -81,8 +88,10 @@ struct Share {
 impl Share {
     /// The tasks that no thread has taken yet. Each comes to one thread only.
     fn claims(&self) -> impl Iterator<Item = usize> {
-        std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed))
-            .take_while(|&task| task < self.end)
+        // Each thread looks into every share in the end, and must not write those that are done.
+        let claim =
+            || (self.next.load(Relaxed) < self.end).then(|| self.next.fetch_add(1, Relaxed));
+        std::iter::from_fn(claim).take_while(|&task| task < self.end)
     }
 }
 
@@ -101,7 +110,8 @@ impl Job<'_> {
     /// Does this thread's share, then helps with the others'. Never unwinds.
     fn work(&self, thread: usize) {
         let Some((earlier, rest)) = self.shares.split_at_checked(thread) else { return };
-        let Some(own) = rest.first() else { return };
+        // A worker that was late for the job before may come twice, and only one task can be noted.
+        let Some(own) = rest.first().filter(|own| own.starved.get().is_none()) else { return };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let mut tasks = rest.iter().chain(earlier).flat_map(Share::claims);
             tasks.try_for_each(|task| (self.task)(task).map_err(|error| (task, error)))
@@ -145,11 +155,12 @@ fn share_out(tasks: usize, task: &Task) -> Result<()> {
     };
     let job = Job { task, shares: (0..threads).map(share).collect(), fault: Mutex::new(None) };
     JOB.store(std::ptr::from_ref(&job).cast_mut().cast(), SeqCst);
-    JOBS_POSTED.fetch_add(1, SeqCst);
+    let jobs = (POSTED.0.load(Relaxed) >> THREAD_BITS) + 1;
+    POSTED.0.store(jobs << THREAD_BITS | threads, SeqCst);
     workers.iter().take(threads - 1).for_each(Thread::unpark);
     job.work(0);
     JOB.store(std::ptr::null_mut(), SeqCst);
-    let done = || READERS.load(SeqCst) == 0;
+    let done = || READERS.0.load(SeqCst) == 0;
     while !spin_until(done) {
         // A worker has a long task, or has lost its processor, perhaps to this thread.
         thread::sleep(SPIN / 4);
@@ -184,24 +195,23 @@ fn spawn_workers(workers: &mut Vec<Thread>, wanted: usize) {
 }
 
 fn serve(number: usize) {
-    let mut seen = 0;
+    let seen = Cell::new(0);
+    // Jobs for fewer threads neither keep this one spinning nor send it to sleep early.
+    let is_needed = || {
+        let posted = POSTED.0.load(SeqCst);
+        seen.replace(posted) != posted && number < posted % (1 << THREAD_BITS)
+    };
     loop {
-        while !spin_until(|| JOBS_POSTED.load(SeqCst) != seen) {
+        while !spin_until(is_needed) {
             thread::park();
         }
-        seen = JOBS_POSTED.load(SeqCst);
-        READERS.fetch_add(1, SeqCst);
+        READERS.0.fetch_add(1, SeqCst);
         // SAFETY: `share_out` clears the pointer and then waits for readers to leave before its
         // job ends. This thread counts as one from before it read the pointer.
-        let needed = unsafe { JOB.load(SeqCst).as_ref() }.is_none_or(|job| {
+        if let Some(job) = unsafe { JOB.load(SeqCst).as_ref() } {
             job.work(number);
-            number < job.shares.len()
-        });
-        READERS.fetch_sub(1, SeqCst);
-        if !needed {
-            // A stream of small ops would otherwise keep every worker spinning.
-            thread::park();
         }
+        READERS.0.fetch_sub(1, SeqCst);
     }
 }
 
