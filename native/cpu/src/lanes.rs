@@ -12,6 +12,8 @@ use crate::simd::prefetch;
 const AHEAD: usize = 4096;
 
 const LANES: usize = 16;
+/// So many lines are finished together.
+pub const BATCH: usize = 8;
 
 /// A store that spans two cache lines may not reach the next load in time.
 #[repr(align(64))]
@@ -56,7 +58,6 @@ pub fn fold_lines<'a, T: Copy + 'a>(
     totals: &mut [T],
     combine: impl Fn(T, T) -> T,
 ) {
-    const BATCH: usize = 8;
     let start = |line: &[T]| identity.unwrap_or(line[0]);
     if line(0).len() < LANES {
         for (total, line) in totals.iter_mut().zip((0..).map(line)) {

@@ -1,7 +1,7 @@
 //! Runs an op of a few tensors with two turns at the table's lock, and no other atomic instruction.
 
 use std::any::Any;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 use tenon_tensor::memory::stripe;
 use tenon_tensor::{Spare, Tensor};
@@ -67,21 +67,21 @@ impl Loan {
         let copy = |value: &Value| match value {
             // SAFETY: the copy is never dropped, and is last used by `body`, while the loan keeps
             // the original in its slot.
-            Value::Tensor(tensor) => Some(ManuallyDrop::new(unsafe { std::ptr::read(tensor) })),
+            Value::Tensor(tensor) => Some(MaybeUninit::new(unsafe { std::ptr::read(tensor) })),
             Value::Object(_) => None,
         };
-        let mut found = [const { None }; N];
+        let mut found = [const { MaybeUninit::uninit() }; N];
         for (found, id) in found.iter_mut().zip(ids) {
-            let Some((locked, tensor)) = self.add(slab, id, copy)? else {
+            let Some(locked_and_tensor) = self.add(slab, id, copy)? else {
                 return Err(missing_operand(id, op()));
             };
-            (slab, *found) = (locked, Some(tensor));
+            (slab, *found) = locked_and_tensor;
         }
         let spare = slab.spares.pop();
         drop(slab);
-        let each = |found: Option<_>| ManuallyDrop::into_inner(found.expect("all were found"));
-        let tensors = ManuallyDrop::new(found.map(each));
-        let Some(result) = Spare::offer(spare, || body(&tensors))? else { return Ok(0) };
+        // SAFETY: the loop has filled each place.
+        let tensors = unsafe { &*found.as_ptr().cast::<[Tensor; N]>() };
+        let Some(result) = Spare::offer(spare, || body(tensors))? else { return Ok(0) };
         insert_at(self.stripe, Value::Tensor(result), || self.end())
     }
 }

@@ -16,7 +16,7 @@ use tenon_backend::{Array, DType, Element, Kind, Output, Result};
 
 use crate::chain::Program;
 use crate::elementwise;
-use crate::lanes::{self, Ordered};
+use crate::lanes::{self, BATCH, Ordered};
 use crate::loops::with_integer;
 use crate::simd::{vectorized, widest};
 use crate::storage::{self, with_real};
@@ -238,6 +238,18 @@ fn total_along<A: Element>(
 ) -> A {
     if depths.len() <= LINE {
         return loops.fold(source.line(output, depths));
+    }
+    if let Some(block) =
+        source.stretch(output, depths.clone(), BATCH).filter(|_| loops.settled.is_none())
+    {
+        // The same order as below, in fewer calls.
+        let mut totals = [A::default(); BATCH];
+        (loops.along)(block, &mut totals);
+        let pairs = |values: &[A], sums: &mut [A]| (loops.along)(Block::pairs(values), sums);
+        let (mut fours, mut twos) = ([A::default(); 4], [A::default(); 2]);
+        pairs(&totals, &mut fours);
+        pairs(&fours, &mut twos);
+        return loops.fold(&twos);
     }
     let [low, high] = halves(depths);
     match total_along(loops, source, low, output) {

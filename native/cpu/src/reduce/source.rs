@@ -44,6 +44,10 @@ impl<'a, T> Block<'a, T> {
         Self { values: line, stride: 0, lines: 1, width: line.len() }
     }
 
+    pub fn pairs(values: &'a [T]) -> Self {
+        Self { values, stride: 2, lines: values.len() / 2, width: 2 }
+    }
+
     #[inline(always)]
     pub fn line(&self, number: usize) -> &'a [T] {
         &self.values[number * self.stride..][..self.width]
@@ -109,6 +113,21 @@ impl<'a> Source<'a> {
         let [origin] = self.others.offsets_at([self.origin], line);
         self.reader.seek(origin, part.start);
         cast_slice(self.reader.next(part.len()))
+    }
+
+    /// Part of one line as so many of the longest lines, if it has that length and lies in one run.
+    pub fn stretch<T: Pod>(
+        &self,
+        line: usize,
+        part: Range<usize>,
+        lines: usize,
+    ) -> Option<Block<'a, T>> {
+        let is_run =
+            part.len() == lines * LINE && part.start % self.runs[0] + part.len() <= self.runs[0];
+        let values = cast_slice(self.in_place.filter(|_| is_run)?);
+        let [origin] = self.others.offsets_at([self.origin], line);
+        let values = &values[self.reader.offset_at(origin, part.start)..];
+        Some(Block { values, stride: LINE, lines, width: LINE })
     }
 
     /// Part of each of the first few of `lines`, which it takes from that range.

@@ -37,7 +37,7 @@ public final class Scope implements AutoCloseable {
   private final @Nullable Scope outer = INNERMOST.get();
 
   /** May also list handles that have since been closed, or have moved to another scope. */
-  private final List<Handle> handles = new ArrayList<>();
+  private final List<Handle> handles = new ArrayList<>(4);
 
   private int pruneSize = LEAST_PRUNE_SIZE;
   private boolean closed;

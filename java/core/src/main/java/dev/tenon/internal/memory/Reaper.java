@@ -37,7 +37,10 @@ final class Reaper implements Runnable {
     }
   }
 
-  /** Clears the flag before it looks, so a new handle is either seen or starts a thread. */
+  /**
+   * Clears the flag before it looks, so a new handle is either seen or starts a thread. One that a
+   * nursery gets in that very instant may do neither, and then waits for the next tensor's thread.
+   */
   private static synchronized boolean stop(boolean despiteTensors) {
     running = false;
     if (despiteTensors) {

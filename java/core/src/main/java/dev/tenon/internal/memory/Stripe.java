@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A list of handles, which must stay reachable to be told that their tensors are gone. Threads
  * spread over several lists, where {@code Cleaner} would put them all behind one lock.
  *
- * <p>A closed handle stays listed until the list is full, so closing takes no lock. The open ones
- * then move to a new array: storing into a young array spares G1's write barrier its fence.
+ * <p>A closed handle stays listed until the list is full, so closing takes no lock. Nor does
+ * adding, for the one thread that has the stripe's {@link Nursery}.
  */
 final class Stripe {
   /** Tiny tensors and views barely count as bytes, so this many prompt a collection too. */
@@ -28,6 +28,9 @@ final class Stripe {
       ALL[i] = new Stripe();
     }
   }
+
+  /** Changed under the lock, but read without it. */
+  private @Nullable Nursery nursery;
 
   private @Nullable Handle[] handles = NONE;
   private int size;
@@ -46,10 +49,7 @@ final class Stripe {
   static long total() {
     long total = 0;
     for (Stripe stripe : ALL) {
-      synchronized (stripe) {
-        stripe.dropClosed();
-        total += stripe.size;
-      }
+      total += stripe.count();
     }
     return total;
   }
@@ -65,7 +65,7 @@ final class Stripe {
         if (stripe.size == 0) {
           stripe.handles = NONE;
         }
-        hasLive |= stripe.size > 0;
+        hasLive |= stripe.size > 0 || !stripe.young().isEmpty();
       }
     }
     return hasLive;
@@ -76,7 +76,7 @@ final class Stripe {
     long total = 0;
     for (Stripe stripe : ALL) {
       synchronized (stripe) {
-        total += stripe.added;
+        total += stripe.added + (stripe.nursery == null ? 0 : stripe.nursery.size());
       }
     }
     return total;
@@ -86,11 +86,8 @@ final class Stripe {
   static long[] ids() {
     LongStream.Builder ids = LongStream.builder();
     for (Stripe stripe : ALL) {
-      synchronized (stripe) {
-        stripe.dropClosed();
-        for (int i = 0; i < stripe.size; i++) {
-          ids.add(stripe.get(i).id());
-        }
+      for (Handle handle : stripe.live()) {
+        ids.add(handle.id());
       }
     }
     return ids.build().toArray();
@@ -106,10 +103,24 @@ final class Stripe {
   }
 
   /** Adds a handle, and returns the number of handles if that calls for a collection, else 0. */
-  synchronized int add(Handle handle) {
-    int excess = size == handles.length ? renew() : 0;
+  int add(Handle handle) {
+    Nursery young = nursery;
+    return young != null && young.add(handle) ? 0 : addToList(handle);
+  }
+
+  private synchronized int addToList(Handle handle) {
+    int excess = handles.length - size > Nursery.CAPACITY ? 0 : renew();
     handles[size++] = handle;
     added++;
+    Nursery last = nursery;
+    if (last == null || last.canBeReplaced()) {
+      Nursery next = new Nursery(last);
+      if (last != null) {
+        added += last.size();
+        size = last.copyLive(handles, size);
+      }
+      nursery = next;
+    }
     return excess;
   }
 
@@ -118,7 +129,7 @@ final class Stripe {
     dropClosed();
     // It fills up again at the capacity, and past that after each further eighth.
     int room = size < capacity ? Math.min(size, capacity - size) : size / 8;
-    handles = Arrays.copyOf(handles, size + Math.max(room, LEAST_ROOM));
+    handles = Arrays.copyOf(handles, size + Math.max(room, LEAST_ROOM) + Nursery.CAPACITY);
     return size >= capacity ? size : 0;
   }
 
@@ -140,12 +151,34 @@ final class Stripe {
     return Objects.requireNonNull(handles[i]);
   }
 
+  /** Returns the nursery's live handles. The caller holds this stripe's lock. */
+  private List<Handle> young() {
+    Handle[] live = new Handle[Nursery.CAPACITY];
+    return Arrays.asList(live).subList(0, nursery == null ? 0 : nursery.copyLive(live, 0));
+  }
+
+  private synchronized int count() {
+    dropClosed();
+    return size + young().size();
+  }
+
+  private synchronized List<Handle> live() {
+    dropClosed();
+    List<Handle> live = new ArrayList<>(young());
+    for (int i = 0; i < size; i++) {
+      live.add(get(i));
+    }
+    return live;
+  }
+
   private synchronized List<Handle> forgotten() {
     dropClosed();
+    List<Handle> young = young();
     List<Handle> forgotten = new ArrayList<>();
-    for (int i = 0; i < size; i++) {
-      if (get(i).get() == null) {
-        forgotten.add(get(i));
+    for (int i = 0; i < size + young.size(); i++) {
+      Handle handle = i < size ? get(i) : young.get(i - size);
+      if (handle.get() == null) {
+        forgotten.add(handle);
       }
     }
     capacity = Math.max(LEAST_CAPACITY, 2 * (size - forgotten.size()));
