@@ -3,6 +3,7 @@
 mod depthwise;
 mod direct;
 mod phases;
+mod small_images;
 #[cfg(test)]
 mod tests;
 mod transforms;
@@ -55,6 +56,8 @@ pub fn conv2d(window: Window, groups: usize, inputs: &[&Array], out: &mut Output
         let all = Convolution::new(window, groups, &inputs, shape)?;
         if winograd::convolve(&all, storage::target(out))? {
             return Ok(());
+        } else if small_images::suits(&all) {
+            return small_images::convolve(&all, storage::target(out));
         }
     }
     with_real!(out.dtype, T => {

@@ -125,3 +125,19 @@ fn the_depthwise_method_gives_what_the_direct_one_does() {
         }
     }
 }
+
+#[test]
+fn the_method_for_small_images_gives_what_the_direct_one_does() {
+    crate::threads::set_count(4);
+    for (size, stride, counts, image) in [
+        ([3, 3], [2, 2], [1, 70, 130, 1], [14, 14]),
+        ([1, 1], [1, 1], [5, 385, 64, 1], [7, 7]),
+        ([3, 2], [1, 3], [300, 11, 17, 1], [1, 1]),
+        ([5, 5], [1, 1], [2, 3, 200, 1], [9, 35]),
+    ] {
+        let window = Window { size, stride, dilation: [1, 1], padding: size.map(|size| size / 2) };
+        let layer = Layer::new(window, counts, image);
+        let found = layer.by(|all, out| small_images::convolve(all, out).map(|()| true));
+        assert!(found == layer.directly(), "{size:?}, {counts:?}");
+    }
+}

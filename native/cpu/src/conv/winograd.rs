@@ -48,30 +48,27 @@ pub fn convolve(all: &Convolution<f32>, out: &mut [f32]) -> Result<bool> {
     let pays = all.channels.min(all.filters) >= LEAST_CHANNELS
         && tiles >= LEAST_TILES
         && all.results.iter().all(|&size| size > 2);
-    if !is_plain
-        || all.groups > 1
-        || !pays
-        || all.weights.chunks(all.channels * TAPS).any(is_masked)
-    {
+    if !is_plain || all.groups > 1 || !pays || is_masked(&all.weights[..all.channels * TAPS]) {
         return Ok(false);
     }
     let mut pixels = channels_last(all)?;
     let groups = all.filters.div_ceil(GROUP);
     let share = tiles_in_piece(threads::count(), tiles, groups);
     let (pixels, out) = (&*pixels.elements_mut(), SharedSlice::new(out));
-    let job = Job { all, grid, pixels, out, is_finite: true.into() };
+    let job = Job { all, grid, pixels, out, is_sound: true.into() };
     threads::for_each(tiles.div_ceil(share) * groups, &|piece| {
         let (tile, filter) = (piece / groups * share, piece % groups * GROUP);
         job.piece(tile..tiles.min(tile + share), filter..all.filters.min(filter + GROUP))
     })?;
-    // The transforms subtract, which would turn an infinity into NaN.
-    Ok(job.is_finite.into_inner())
+    Ok(job.is_sound.into_inner())
 }
 
 /// Whether a filter ignores some of its window, as a causal or an identity one does. The transforms
 /// would let rounding errors in from there.
 fn is_masked(filter: &[f32]) -> bool {
-    let is_used = |tap: &usize| filter[*tap..].iter().step_by(TAPS).any(|&weight| weight != 0.0);
+    // From the end, which was read last.
+    let is_used =
+        |tap: &usize| filter.iter().rev().skip(*tap).step_by(TAPS).any(|&weight| weight != 0.0);
     (1..TAPS).contains(&(0..TAPS).filter(is_used).count())
 }
 
@@ -114,7 +111,8 @@ struct Job<'a> {
     grid: [usize; 2],
     pixels: &'a [Lanes],
     out: SharedSlice<'a, f32>,
-    is_finite: AtomicBool,
+    /// Until a piece meets a masked filter, or an infinity, which the transforms would turn into NaN.
+    is_sound: AtomicBool,
 }
 
 /// A matrix for each point. Their distance is a constant, so that a transform needs one address.
@@ -214,6 +212,10 @@ impl Job<'_> {
                 }
             }
             self.write_results(&band, &filters, &products, spare);
+        }
+        let weights = self.all.weights.chunks(channels * TAPS);
+        if tiles.start == 0 && weights.take(filters.end).skip(filters.start).any(is_masked) {
+            self.is_sound.store(false, Relaxed);
         }
         Ok(())
     }
@@ -338,7 +340,7 @@ impl Job<'_> {
                 },
             );
             if !is_finite {
-                self.is_finite.store(false, Relaxed);
+                self.is_sound.store(false, Relaxed);
             }
             // Whole rows follow each other in the result too.
             let (runs, run) = if columns == width { (1, rows * width) } else { (rows, columns) };

@@ -69,7 +69,8 @@ impl Matrix<'_> {
 }
 
 /// The patches of an image, as a matrix. Each row starts at an offset of its own, and goes on in
-/// runs of `run` elements, each `pitch` after the last.
+/// runs of `run` elements, each `pitch` after the last. After so many `runs` comes the next image,
+/// which starts `apart` after this one.
 #[derive(Clone, Copy)]
 pub struct Patches<'a, T> {
     /// With [`super::SLACK`] more after the last one that is needed.
@@ -77,6 +78,8 @@ pub struct Patches<'a, T> {
     pub rows: &'a [usize],
     pub run: usize,
     pub pitch: usize,
+    pub runs: usize,
+    pub apart: usize,
 }
 
 #[derive(Clone, Copy)]

@@ -23,7 +23,7 @@ use bytemuck::cast_slice_mut;
 use kernels::Kernels;
 pub use kernels::Number;
 pub use matrix::{Bias, Elements, Matrix, Patches, Product, Right};
-pub use pack::SLACK;
+pub use pack::{MOST_STORED, SLACK};
 use partition::{Machine, Partition};
 pub use partition::{Method, parts};
 use piece::Piece;

@@ -5,12 +5,15 @@ use std::ops::Range;
 use super::kernels::{Kernels, Number};
 use super::matrix::{Matrix, Patches, Right};
 use super::partition::parts;
-use super::tiles::MOST_COLUMNS;
 use crate::simd::vectorized;
 use crate::transpose::transpose;
 
 /// Elements are moved this many at a time, so a copy may read and write up to that much too far.
 pub const SLACK: usize = 16;
+
+/// The most columns of patches that are stored at once.
+pub const MOST_STORED: usize = 102;
+const _: () = assert!(super::tiles::MOST_COLUMNS <= MOST_STORED);
 
 /// So many rows, or columns, go to a panel at once, and as many are asked for ahead.
 pub const BAND: usize = 8;
@@ -45,7 +48,9 @@ pub fn pack<T: Number>(
         let panel = &mut panels[(part.start - columns.start) * depth..];
         match b {
             Right::Stored(b) => by_columns(kernels, b, [rows.clone(), part], panel, spare),
-            Right::Patches(patches) => of_patches(patches, rows.clone(), part, width, panel),
+            Right::Patches(patches) => {
+                Patches { rows: &patches.rows[rows.clone()], ..patches }.store(part, panel, width)
+            }
         }
     }
 }
@@ -70,31 +75,29 @@ fn by_columns<T: Number>(
     }
 }
 
-/// What a move writes too far is overwritten by the next, or is in no column of the result.
-fn of_patches<T: Number>(
-    patches: Patches<T>,
-    rows: Range<usize>,
-    columns: Range<usize>,
-    width: usize,
-    panel: &mut [T],
-) {
-    let mut moves = [(0, 0); MOST_COLUMNS];
-    let (mut count, mut column) = (0, columns.start);
-    while column < columns.end {
-        let (run, within) = (column / patches.run, column % patches.run);
-        moves[count] = (run * patches.pitch + within, column - columns.start);
-        (count, column) = (count + 1, column + SLACK.min(patches.run - within));
-    }
-    vectorized(
-        #[inline(always)]
-        |_| {
-            let (elements, moves) = (patches.elements, &moves[..count]);
-            for (i, &start) in patches.rows[rows].iter().enumerate() {
-                for &(from, to) in moves {
-                    let values = &elements[start + from..][..SLACK];
-                    panel[i * width + to..][..SLACK].copy_from_slice(values);
+impl<T: Copy> Patches<'_, T> {
+    /// Stores some columns, with their rows `pitch` apart and [`SLACK`] after the last. What a move
+    /// writes too far is overwritten by the next, or is in none of the columns.
+    pub fn store(&self, columns: Range<usize>, out: &mut [T], pitch: usize) {
+        let mut moves = [(0, 0); MOST_STORED];
+        let (mut count, mut column) = (0, columns.start);
+        while column < columns.end {
+            let (run, within) = (column / self.run, column % self.run);
+            let start = run / self.runs * self.apart + run % self.runs * self.pitch;
+            moves[count] = (start + within, column - columns.start);
+            (count, column) = (count + 1, column + SLACK.min(self.run - within));
+        }
+        let (elements, rows, moves) = (self.elements, self.rows, &moves[..count]);
+        vectorized(
+            #[inline(always)]
+            move |_| {
+                for (i, &start) in rows.iter().enumerate() {
+                    for &(from, to) in moves {
+                        let values = &elements[start + from..][..SLACK];
+                        out[i * pitch + to..][..SLACK].copy_from_slice(values);
+                    }
                 }
-            }
-        },
-    );
+            },
+        );
+    }
 }

@@ -66,7 +66,7 @@ impl<T: Number> Piece<T> {
         }
     }
 
-    /// The room for panels, for a tile at the edge, and for rows that are widened.
+    /// The room for panels, for a tile at the edge and one of biases, and for rows that are widened.
     fn tile_spaces(&self, product: &Product<T>) -> [usize; 3] {
         let width = self.kernels.tiles.columns;
         let packed = match self.method {
@@ -76,7 +76,7 @@ impl<T: Number> Piece<T> {
         let widens = product.a.dtype() != T::DTYPE
             || matches!(product.b, Right::Stored(b) if b.dtype() != T::DTYPE);
         let spare = if widens { BAND.max(ROWS) * self.depth } else { 0 };
-        [self.depth * packed.next_multiple_of(width) + SLACK, ROWS * width, spare]
+        [self.depth * packed.next_multiple_of(width) + SLACK, 2 * ROWS * width, spare]
     }
 
     /// # Safety
@@ -87,6 +87,7 @@ impl<T: Number> Piece<T> {
         let [panels, edge, _] = self.tile_spaces(product);
         let (panels, space) = space.split_at_mut(panels);
         let (edge, spare) = space.split_at_mut(edge);
+        let (edge, biases) = edge.split_at_mut(ROWS * width);
         let in_place = match (self.method, product.b) {
             (Method::InPlace, Right::Stored(b)) if b.dtype() == T::DTYPE => {
                 Some((b, &kernels.tiles.by_rows))
@@ -108,8 +109,10 @@ impl<T: Number> Piece<T> {
             for rows in parts(self.rows.clone(), ROWS) {
                 let a = self.widened(&product.a, [rows.clone(), depths.clone()], spare);
                 if let (0, Bias::Rows(bias)) = (first, product.bias) {
-                    // SAFETY: each slice is gone before the next is made.
-                    rows.clone().for_each(|row| unsafe { self.c_row(row) }.fill(bias[row]));
+                    biases
+                        .chunks_mut(width)
+                        .zip(&bias[rows.clone()])
+                        .for_each(|(row, &bias)| row.fill(bias));
                 }
                 for columns in [self.columns.start..whole, whole..self.columns.end] {
                     if columns.is_empty() {
@@ -135,6 +138,7 @@ impl<T: Number> Piece<T> {
                     let (start, start_apart) = match (first, product.bias) {
                         (0, Bias::None) => ((zeros.as_ptr(), 0), 0),
                         (0, Bias::Columns(bias)) => ((bias[columns.clone()].as_ptr(), 0), width),
+                        (0, Bias::Rows(_)) => ((biases.as_ptr(), width as isize), 0),
                         _ => ((c.0.cast_const(), c.1), width),
                     };
                     let apart = [b_apart, start_apart];
@@ -144,8 +148,8 @@ impl<T: Number> Piece<T> {
                     // - `b` in place: checked likewise, `columns` is then whole panels, and the
                     //   loops are those for its dtype.
                     // - `b` packed: the slice was cut to `count` whole panels of this depth.
-                    // - `start`: the zeros fill the widest tile, and don't move from one to the
-                    //   next; the bias was cut to `columns`; else it is `c`.
+                    // - `start`: the zeros and the rows' biases fill a tile, and don't move from one
+                    //   to the next; the columns' bias was cut to `columns`; else it is `c`.
                     // - `c`: these rows and columns are this piece's, which the caller vouches for.
                     // For a partial panel, `tile` touches only `columns` of `start` and of `c`.
                     unsafe { self.tile(loops, tile, [rows.len(), columns.len()], edge) }
