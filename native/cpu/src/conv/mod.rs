@@ -6,7 +6,6 @@ mod phases;
 mod small_images;
 #[cfg(test)]
 mod tests;
-mod transforms;
 mod winograd;
 
 use tenon_backend::kernel::Window;

@@ -3,6 +3,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+pub const POINTS: usize = 16;
+pub const TAPS: usize = 9;
 pub const LANES: usize = 16;
 
 /// One value for each of some neighbouring channels or filters.

@@ -1,9 +1,4 @@
-//! 3 x 3 convolutions of many channels, by Winograd's method: a tile of 2 x 2 results takes 16
-//! multiplications for each channel, where the direct way takes 36.
-//!
-//! Pixels and weights are transformed into 16 points. At each point, the sum over the channels is a
-//! matrix product, whose rows are tiles and whose columns are filters. So vectors run along channels
-//! and filters, and even a 7 x 7 image fills them.
+//! The work of one task: some tiles of one group of filters.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -11,164 +6,58 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use tenon_backend::Result;
-use tenon_backend::kernel::Window;
 
-use super::Convolution;
-use super::transforms::{self, LANES, Lanes};
+use super::planes::Planes;
+use super::transforms::{self, LANES, Lanes, POINTS, TAPS};
+use crate::conv::Convolution;
 use crate::gemm::parts;
-use crate::gemm::small::{self, Block, Fetch};
+use crate::gemm::small::{self, Fetch};
 use crate::simd::widest;
-use crate::storage::{self, HostStorage};
-use crate::threads::{self, SharedSlice};
+use crate::storage;
+use crate::threads::SharedSlice;
 use crate::transpose::{transpose, transpose_into};
 
-const POINTS: usize = 16;
-const TAPS: usize = 9;
-/// With fewer channels, filters or tiles, the transforms cost more than the products save.
-const LEAST_CHANNELS: usize = 32;
-const LEAST_TILES: usize = 9;
 /// The filters of one piece.
-const GROUP: usize = 64;
+pub const GROUP: usize = 64;
 /// Up to this many channels, a group's weights are transformed once, and stay in the cache.
 const MOST_KEPT: usize = 128;
 /// With more, so many are summed at a time.
 const DEPTH: usize = 64;
 /// The tiles that are done together, if the weights are kept, and if they are transformed for each band.
 const SHORT_BAND: usize = 24;
-const LONG_BAND: usize = 102;
+pub const LONG_BAND: usize = 102;
 /// The channels whose weights are transposed at a time.
 const CHUNK: usize = 8;
-
-/// Fills `out` and returns true, unless the direct way is faster or gives a better result.
-pub fn convolve(all: &Convolution<f32>, out: &mut [f32]) -> Result<bool> {
-    let grid = all.results.map(|size| size.div_ceil(2));
-    let tiles = all.batch * grid[0] * grid[1];
-    let is_plain =
-        matches!(all.window, Window { size: [3, 3], stride: [1, 1], dilation: [1, 1], .. });
-    let pays = all.channels.min(all.filters) >= LEAST_CHANNELS
-        && tiles >= LEAST_TILES
-        && all.results.iter().all(|&size| size > 2);
-    if !is_plain || all.groups > 1 || !pays || is_masked(&all.weights[..all.channels * TAPS]) {
-        return Ok(false);
-    }
-    let mut pixels = channels_last(all)?;
-    let groups = all.filters.div_ceil(GROUP);
-    let share = tiles_in_piece(threads::count(), tiles, groups);
-    let (pixels, out) = (&*pixels.elements_mut(), SharedSlice::new(out));
-    let job = Job { all, grid, pixels, out, is_sound: true.into() };
-    threads::for_each(tiles.div_ceil(share) * groups, &|piece| {
-        let (tile, filter) = (piece / groups * share, piece % groups * GROUP);
-        job.piece(tile..tiles.min(tile + share), filter..all.filters.min(filter + GROUP))
-    })?;
-    Ok(job.is_sound.into_inner())
-}
-
-/// Whether a filter ignores some of its window, as a causal or an identity one does. The transforms
-/// would let rounding errors in from there.
-fn is_masked(filter: &[f32]) -> bool {
-    // From the end, which was read last.
-    let is_used =
-        |tap: &usize| filter.iter().rev().skip(*tap).step_by(TAPS).any(|&weight| weight != 0.0);
-    (1..TAPS).contains(&(0..TAPS).filter(is_used).count())
-}
-
-/// Each piece transforms its weights anew, so tiles are cut only to give each thread a fair share.
-fn tiles_in_piece(threads: usize, tiles: usize, groups: usize) -> usize {
-    /// Transforming a group's weights takes as long as so many tiles do.
-    const WEIGHTS: usize = 10;
-    let time =
-        |share: &usize| (tiles.div_ceil(*share) * groups).div_ceil(threads) * (share + WEIGHTS);
-    let least = tiles.div_ceil(8 * LONG_BAND);
-    let shares = (least..least + threads).map(|cuts| tiles.div_ceil(cuts));
-    shares.min_by_key(time).expect("there is a thread")
-}
-
-/// Each pixel's channels side by side, filled up with zeros to whole vectors.
-fn channels_last(all: &Convolution<f32>) -> Result<HostStorage> {
-    /// So many pixels stay in the first-level cache while their channels arrive.
-    const RUN: usize = 64;
-    let (area, pitch) = (all.image[0] * all.image[1], all.channels.next_multiple_of(LANES));
-    let mut pixels = HostStorage::new(all.batch * area * pitch * size_of::<f32>())?;
-    threads::for_chunks(pixels.elements_mut(), pitch, 4 * pitch, |mut pixel, mut chunk| {
-        while !chunk.is_empty() {
-            let count = (chunk.len() / pitch).min(area - pixel % area).min(RUN);
-            let run: &mut [f32] = chunk.split_off_mut(..count * pitch).unwrap_or_default();
-            if pitch > all.channels {
-                run.fill(0.0);
-            }
-            let start = pixel / area * all.channels * area + pixel % area;
-            transpose(all.images, (start, area as isize), [all.channels, count], run, pitch);
-            pixel += count;
-        }
-        Ok(())
-    })?;
-    Ok(pixels)
-}
-
-struct Job<'a> {
-    all: &'a Convolution<'a, f32>,
-    /// The tiles down and across an image.
-    grid: [usize; 2],
-    pixels: &'a [Lanes],
-    out: SharedSlice<'a, f32>,
-    /// Until a piece meets a masked filter, or an infinity, which the transforms would turn into NaN.
-    is_sound: AtomicBool,
-}
-
-/// A matrix for each point. Their distance is a constant, so that a transform needs one address.
-/// An odd number of cache lines apart, they don't compete for one set of the cache.
-struct Planes<'a, const APART: usize> {
-    vectors: &'a mut [Lanes],
-    /// The vectors in a row.
-    pitch: usize,
-}
 
 /// Those of a band's pixels and of its products; and those of weights.
 type TilePlanes<'a> = Planes<'a, { (LONG_BAND * DEPTH / LANES) | 1 }>;
 type WeightPlanes<'a> = Planes<'a, { (MOST_KEPT * GROUP / LANES) | 1 }>;
 const _: () = assert!(GROUP <= DEPTH && SHORT_BAND * MOST_KEPT <= LONG_BAND * DEPTH);
 
-impl<'a, const APART: usize> Planes<'a, APART> {
-    const LEN: usize = POINTS * APART;
+/// Whether a filter ignores some of its window, as a causal or an identity one does. The transforms
+/// would let rounding errors in from there.
+pub fn is_masked(filter: &[f32]) -> bool {
+    // From the end, which was read last.
+    let is_used =
+        |tap: &usize| filter.iter().rev().skip(*tap).step_by(TAPS).any(|&weight| weight != 0.0);
+    (1..TAPS).contains(&(0..TAPS).filter(is_used).count())
+}
 
-    fn take(space: &mut &'a mut [Lanes], pitch: usize) -> Self {
-        Self { vectors: space.split_off_mut(..Self::LEN).unwrap_or_default(), pitch }
-    }
-
-    /// By value, its fields stay in registers while a loop writes it.
-    fn reborrow(&mut self) -> Planes<'_, APART> {
-        Planes { vectors: self.vectors, pitch: self.pitch }
-    }
-
-    fn block(&self, point: usize) -> Block<'_, f32> {
-        Block::rows(cast_slice(&self.vectors[point * APART..]), self.pitch * LANES)
-    }
-
-    fn plane(&mut self, point: usize) -> &mut [f32] {
-        cast_slice_mut(&mut self.vectors[point * APART..][..APART])
-    }
-
-    /// Reads one vector of each plane.
-    #[inline(always)]
-    fn reader(&self, row: usize, vector: usize) -> impl Fn(usize) -> Lanes {
-        let reach = &self.vectors[row * self.pitch + vector..][..=(POINTS - 1) * APART];
-        #[inline(always)]
-        move |point| reach[point * APART]
-    }
-
-    #[inline(always)]
-    fn writer(&mut self, row: usize, vector: usize) -> impl FnMut(usize, Lanes) {
-        let reach = &mut self.vectors[row * self.pitch + vector..][..=(POINTS - 1) * APART];
-        #[inline(always)]
-        move |point, value| reach[point * APART] = value
-    }
+pub struct Job<'a> {
+    pub all: &'a Convolution<'a, f32>,
+    /// The tiles down and across an image.
+    pub grid: [usize; 2],
+    pub pixels: &'a [Lanes],
+    pub out: SharedSlice<'a, f32>,
+    /// Until a piece meets a masked filter, or an infinity, which the transforms would turn into NaN.
+    pub is_sound: AtomicBool,
 }
 
 /// The weights of one tap, or the results of one pixel, for a group of filters.
 type ByFilter = [Lanes; GROUP / LANES];
 
 impl Job<'_> {
-    fn piece(&self, tiles: Range<usize>, filters: Range<usize>) -> Result<()> {
+    pub fn piece(&self, tiles: Range<usize>, filters: Range<usize>) -> Result<()> {
         let (channels, width) = (self.all.channels, filters.len().div_ceil(LANES));
         let is_kept = channels <= MOST_KEPT;
         let depth = if is_kept { channels } else { DEPTH };
@@ -362,24 +251,6 @@ impl Job<'_> {
                 };
             }
             first += count;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn many_threads_get_a_fair_share_of_tiles() {
-        for threads in [2, 16, 64] {
-            for (tiles, groups) in
-                [(784, 1), (12_544, 1), (8 * 196, 2), (32 * 49, 4), (64 * 16, 8), (3001, 3)]
-            {
-                let shares = parts(0..tiles, tiles_in_piece(threads, tiles, groups));
-                let pieces = shares.flat_map(|share| std::iter::repeat_n(share.len(), groups));
-                assert!(threads::imbalance(threads, pieces) < 1.15, "{threads} threads, {tiles}");
-            }
         }
     }
 }
