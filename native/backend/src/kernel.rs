@@ -66,7 +66,8 @@ pub enum Kernel {
     /// One `bool` input: the `int64` row-major positions of its true elements, which just fit.
     Nonzero,
     /// Working float `[n, c, h, w]`, weights `[out, c / groups, kh, kw]`, maybe a bias `[out]`.
-    Conv2d { window: Window, groups: usize },
+    /// With `winograd`, a backend may use that method.
+    Conv2d { window: Window, groups: usize, winograd: bool },
     /// Working float `[n, c, h, w]`. A window may hang over the end of the padding.
     Pool2d { window: Window, op: PoolOp },
     /// Working float `[n, c, h, w]`. Gives `[c, taps, n, rows, columns]`: what each tap of the

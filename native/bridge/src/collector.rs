@@ -7,7 +7,7 @@ use jni::{JValue, jni_sig, jni_str};
 
 use crate::failure::Result;
 use crate::java::with_java;
-use crate::{exceptions, headroom};
+use crate::{exceptions, handles, headroom};
 
 /// The [`tenon_tensor::memory::Collector`]. It declines on Rust's own threads.
 pub fn collect(growth: Option<usize>) -> bool {
@@ -22,6 +22,9 @@ pub fn collect(growth: Option<usize>) -> bool {
         // With the stack or the heap too full to collect, the op can still succeed without.
         Ok(answer.inspect_err(|_| exceptions::dismiss(env))?.z()?)
     });
+    if growth.is_none() {
+        handles::drop_spares();
+    }
     // A collection frees what it borrowed into the C heap, where tensors would take it. Once little
     // headroom is left, callers must stop retrying, or the next collection would end the JVM.
     headroom::take_back() && collected.unwrap_or(false)

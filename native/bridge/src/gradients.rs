@@ -21,7 +21,8 @@ crate::natives! {
     "answer" = answer(pass: i64, given: Vec<i32>, gradients: Vec<Tensor>) -> ();
     "levels" = levels(tensors: Vec<Tensor>) -> Vec<i64>;
     "withRule" = with_rule(rule: i64, inputs: Vec<Tensor>, outputs: Vec<Tensor>, op: String) -> Vec<Tensor>;
-    "adamWInPlace" = adam_w_in_place(state: Vec<i64>, gradients: Vec<Tensor>, step: i64, options: Vec<i64>) -> Option<Vec<i64>>;
+    "adamWInPlace" = adam_w_in_place(state: Vec<i64>, gradients: Vec<Tensor>, step: i64, options: Vec<i64>) -> i32;
+    "successor" = successor(id: i64) -> i64;
 }
 
 struct Tape {
@@ -130,16 +131,20 @@ fn with_rule(
     Ok(grad::with_rule(rule, &inputs, &outputs).map_err(|error| in_op(error, &op, []))?)
 }
 
-/// Gives the state's new ids, unless it is left as it was. The options are the bits of numbers.
+fn successor(id: i64) -> Result<i64> {
+    Ok(handles::successor(id))
+}
+
+/// Gives 0 if the state is left as it was. The options are the bits of numbers.
 fn adam_w_in_place(
-    mut state: Vec<i64>,
+    state: Vec<i64>,
     gradients: Vec<Tensor>,
     step: i64,
     options: Vec<i64>,
-) -> Result<Option<Vec<i64>>> {
+) -> Result<i32> {
     let options = std::array::from_fn(|i| f64::from_bits(options[i] as u64));
-    let is_done = handles::overwrite(&mut state, |tensors| {
+    let update = |tensors: &mut [Tensor]| {
         Ok(training::adam_w_in_place(tensors.as_chunks_mut().0, &gradients, step, options)?)
-    })?;
-    Ok(is_done.then_some(state))
+    };
+    handles::overwrite(&state, update).map(i32::from)
 }

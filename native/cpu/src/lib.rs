@@ -160,7 +160,9 @@ impl Backend for Cpu {
             Kernel::ArgSort { descending } => sort::argsort(descending, inputs[0], out),
             Kernel::SearchSorted { right } => sort::search(right, inputs[0], inputs[1], out),
             Kernel::Nonzero => gather::nonzero(inputs[0], out),
-            Kernel::Conv2d { window, groups } => conv::conv2d(window, groups, inputs, out),
+            Kernel::Conv2d { window, groups, winograd } => {
+                conv::conv2d(window, groups, winograd, inputs, out)
+            }
             Kernel::Pool2d { window, op } => pooling::pool2d(window, op, inputs[0], out),
             Kernel::Unfold(window) => patches::unfold(window, inputs[0], out),
             Kernel::Fold(window) => patches::fold(window, inputs[0], out),

@@ -54,8 +54,9 @@ pub fn gradients(check: &mut Checker) -> Result<()> {
         }
         let x = check.samples.integers(dtype, &[2, 4, 9, 11], SMALL)?;
         let weight = check.samples.integers(dtype, &[6, 2, 3, 2], SMALL)?;
-        let conv =
-            |x: &Tensor, w: &Tensor| windows::conv2d(x, w, None, &[2, 1], &[1, 2], &[1, 2], 2);
+        let conv = |x: &Tensor, w: &Tensor| {
+            windows::conv2d(x, w, None, &[2, 1], &[1, 2], &[1, 2], 2, false)
+        };
         check.compare("conv2d's gradient of the image", EQUAL, [&x, &weight], |[x, w]| {
             gradient(x, |x| conv(x, w))
         })?;

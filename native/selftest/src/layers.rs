@@ -115,7 +115,7 @@ pub fn windows(check: &mut Checker) -> Result<()> {
             let bias = check.samples.integers(dtype, &shape[..1], SMALL)?;
             check.compare("conv2d", EQUAL, [&x, &weights, &bias], |[x, weights, bias]| {
                 let bias = (groups != 1 || shape[2] != 1).then_some(bias);
-                windows::conv2d(x, weights, bias, &stride, &padding, &dilation, groups)
+                windows::conv2d(x, weights, bias, &stride, &padding, &dilation, groups, false)
             })?;
         }
         let x = check.samples.planted(&x, 100, f64::NAN)?;

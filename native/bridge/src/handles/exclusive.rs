@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result};
 
 /// Each tensor goes back into its slot in the end.
 struct Taken<'a> {
-    ids: &'a mut [i64],
+    ids: &'a [i64],
     tensors: Vec<Tensor>,
     /// Whether the slots then get new ids.
     renews: bool,
@@ -17,10 +17,10 @@ struct Taken<'a> {
 
 impl<'a> Taken<'a> {
     /// `None` if an op is using one of them.
-    fn new(ids: &'a mut [i64]) -> Result<Option<Self>> {
+    fn new(ids: &'a [i64]) -> Result<Option<Self>> {
         let tensors = devices::cpu().budget().with_capacity(ids.len())?;
         let mut taken = Self { ids, tensors, renews: false };
-        for &id in &*taken.ids {
+        for &id in ids {
             let mut slab = slab::lock(slab::stripe_of(id));
             let slot = slab.find(id).ok_or_else(|| missing(id, "the tensor"))?;
             let is_free =
@@ -38,13 +38,13 @@ impl<'a> Taken<'a> {
 
 impl Drop for Taken<'_> {
     fn drop(&mut self) {
-        for (id, tensor) in self.ids.iter_mut().zip(self.tensors.drain(..)) {
-            let mut slab = slab::lock(slab::stripe_of(*id));
-            slab.borrowed(*id).value = Some(Value::Tensor(tensor));
+        for (&id, tensor) in self.ids.iter().zip(self.tensors.drain(..)) {
+            let mut slab = slab::lock(slab::stripe_of(id));
+            slab.borrowed(id).value = Some(Value::Tensor(tensor));
             if self.renews {
-                *id = slab.renew(*id);
+                slab.renew(id);
             }
-            drop(slab::give_back(slab, *id));
+            drop(slab::give_back(slab, id));
         }
     }
 }
@@ -52,18 +52,15 @@ impl Drop for Taken<'_> {
 /// Calls `body` with the dtype and the bytes of a tensor that only its creator knows of.
 pub fn with_draft<T>(id: i64, body: impl FnOnce(DType, &mut [u8]) -> Result<T>) -> Result<T> {
     let busy = || Failure::State("another thread is using the tensor that is being filled".into());
-    let mut ids = [id];
-    let mut taken = Taken::new(&mut ids)?.ok_or_else(busy)?;
+    let ids = [id];
+    let mut taken = Taken::new(&ids)?.ok_or_else(busy)?;
     let tensor = &mut taken.tensors[0];
     body(tensor.dtype(), tensor.draft_bytes()?)
 }
 
-/// Lets `body` write these tensors, and returns whether it says that it did. They then have new ids,
-/// so that an op which comes late with an old one gets no other values than it expects.
-pub fn overwrite(
-    ids: &mut [i64],
-    body: impl FnOnce(&mut [Tensor]) -> Result<bool>,
-) -> Result<bool> {
+/// Lets `body` write these tensors, and returns whether it says that it did. Each id then gives way to
+/// its [`slab::successor`], so that an op which comes late with the old one gets no other values.
+pub fn overwrite(ids: &[i64], body: impl FnOnce(&mut [Tensor]) -> Result<bool>) -> Result<bool> {
     let Some(mut taken) = Taken::new(ids)? else { return Ok(false) };
     taken.renews = body(&mut taken.tensors)?;
     Ok(taken.renews)

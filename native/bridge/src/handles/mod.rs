@@ -18,8 +18,8 @@ use std::sync::Arc;
 
 pub use borrow::{apply, apply_object};
 pub use exclusive::{overwrite, with_draft};
-pub use slab::drop_spares;
 use slab::{Slab, Value};
+pub use slab::{drop_spares, successor};
 use spin::Yield;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 use tenon_tensor::memory::stripe;

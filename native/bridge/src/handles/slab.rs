@@ -1,7 +1,7 @@
 //! The slots behind the ids. An id is a slot's place and its generation.
 //!
 //! Each stripe of threads has one slab behind one lock, since an atomic instruction costs a small op
-//! as much as its arithmetic does. A lock is held only for a few instructions.
+//! as much as its arithmetic does. A lock is held briefly, but for when a slab doubles.
 
 use std::any::Any;
 use std::hash::{BuildHasher, RandomState};
@@ -88,6 +88,12 @@ fn index_of(id: i64) -> usize {
     id as usize % (1 << INDEX_BITS)
 }
 
+/// The next id that the same slot would have.
+pub fn successor(id: i64) -> i64 {
+    let generation = ((id >> PLACE_BITS) as u32).wrapping_add(2);
+    (i64::from(generation) << PLACE_BITS) | (id % (1 << PLACE_BITS))
+}
+
 impl Slab {
     /// The slot of a live id of this slab.
     #[inline(always)]
@@ -104,11 +110,9 @@ impl Slab {
         &mut self.slots[index_of(id)]
     }
 
-    /// Makes an id stale, and gives its slot another. One that is stale already stays so.
-    pub fn renew(&mut self, id: i64) -> i64 {
-        let Some(slot) = self.find(id) else { return id };
-        slot.generation = slot.generation.wrapping_add(2);
-        (i64::from(slot.generation) << PLACE_BITS) | (id % (1 << PLACE_BITS))
+    /// Makes a borrowed id stale, if it isn't yet, and gives its slot the id's [`successor`].
+    pub fn renew(&mut self, id: i64) {
+        self.borrowed(id).generation = (successor(id) >> PLACE_BITS) as u32;
     }
 
     /// How many more handles have been counted than there are.

@@ -28,6 +28,7 @@ fn elsewhere<T: Send>(body: impl Fn() -> T + Sync) -> T {
 #[test]
 fn threads_that_race_to_use_and_close_see_the_right_tensor_or_none() {
     let ids: [AtomicI64; 8] = Default::default();
+    let successes = AtomicI64::new(0);
     let work = |thread: usize| {
         for round in 0..4000 {
             let (mine, other) = ((round + thread) % ids.len(), round * 3 % ids.len());
@@ -36,13 +37,17 @@ fn threads_that_race_to_use_and_close_see_the_right_tensor_or_none() {
             let factor = round as i64 % 2 + 1;
             let doubled = || add(id, id).map(|sum| (values(sum).unwrap(), remove(sum)).0);
             match if factor == 1 { values(id) } else { doubled() } {
-                Ok(values) => assert_eq!(values, [factor * other as i64; 20]),
+                Ok(values) => {
+                    assert_eq!(values, [factor * other as i64; 20]);
+                    successes.fetch_add(1, Relaxed);
+                }
                 Err(failure) => assert!(matches!(failure, Failure::State(_))),
             }
         }
     };
     // More threads than stripes, so that some share one.
     std::thread::scope(|scope| (0..40).for_each(|thread| drop(scope.spawn(move || work(thread)))));
+    assert!(successes.into_inner() > 4000);
     for id in ids.map(AtomicI64::into_inner) {
         remove(id);
         for stripe in 0..tenon_tensor::memory::STRIPES {
@@ -139,9 +144,9 @@ fn adam_w_writes_in_place_under_new_ids_even_what_other_threads_have_used() {
         operand(id, || "")
             .map(|x| (x.host_bytes().unwrap().as_ptr().addr(), x.to_vec::<f32>().unwrap()))
     };
-    let (place, mut ids) = (elsewhere(|| read(old[0]).unwrap().0), old);
-    let step = |ids: &mut [i64]| {
-        overwrite(ids, |state| {
+    let place = elsewhere(|| read(old[0]).unwrap().0);
+    let step = || {
+        overwrite(&old, |state| {
             let options = [0.25, 0.5, 0.75, 0.0, 0.0];
             Ok(tenon_tensor::ops::training::adam_w_in_place(
                 state.as_chunks_mut().0,
@@ -152,9 +157,9 @@ fn adam_w_writes_in_place_under_new_ids_even_what_other_threads_have_used() {
         })
     };
     let in_use = operand(old[2], || "").unwrap();
-    assert!(!step(&mut ids).unwrap() && ids == old);
+    assert!(!step().unwrap());
     drop(in_use);
-    assert!(step(&mut ids).unwrap());
-    assert_eq!(read(ids[0]).unwrap(), (place, vec![0.75; 40]));
+    assert!(step().unwrap());
+    assert_eq!(read(successor(old[0])).unwrap(), (place, vec![0.75; 40]));
     assert!(old.iter().all(|&id| read(id).is_err() && remove(id) == 0));
 }

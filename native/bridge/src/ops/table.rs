@@ -304,7 +304,7 @@ ops! {
     ) -> Tensor;
     104 "conv2d" = windows::conv2d(
         x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],
-        dilation: &[i64], groups: i64
+        dilation: &[i64], groups: i64, winograd: bool
     ) -> Tensor;
     148 "convTranspose2d" = windows::conv_transpose2d(
         x: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64],

@@ -48,12 +48,18 @@ impl<'a, T: Element> Convolution<'a, T> {
     }
 }
 
-pub fn conv2d(window: Window, groups: usize, inputs: &[&Array], out: &mut Output) -> Result<()> {
+pub fn conv2d(
+    window: Window,
+    groups: usize,
+    may_transform: bool,
+    inputs: &[&Array],
+    out: &mut Output,
+) -> Result<()> {
     let inputs: Vec<_> = inputs.iter().map(|x| arrays::contiguous(x)).collect::<Result<_>>()?;
     let (inputs, shape) = (Vec::from_iter(inputs.iter().map(|x| &**x)), out.layout.shape());
     if out.dtype == DType::F32 {
         let all = Convolution::new(window, groups, &inputs, shape)?;
-        if winograd::convolve(&all, storage::target(out))? {
+        if may_transform && winograd::convolve(&all, storage::target(out))? {
             return Ok(());
         } else if small_images::suits(&all) {
             return small_images::convolve(&all, storage::target(out));

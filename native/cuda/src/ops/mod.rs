@@ -136,7 +136,7 @@ impl Queue {
                 self.scatter(*axis, *add, indices, values, out)
             }
             (Kernel::Nonzero, [flags]) => self.nonzero(flags, out),
-            (Kernel::Conv2d { window, groups }, [x, weights, bias @ ..]) => {
+            (Kernel::Conv2d { window, groups, .. }, [x, weights, bias @ ..]) => {
                 self.convolve(window, *groups, [x, weights], bias.first(), out)
             }
             (Kernel::Pool2d { window, op }, [x]) => self.pool(window, *op, x, out),

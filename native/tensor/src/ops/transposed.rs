@@ -48,7 +48,7 @@ impl Transposed<'_> {
             let grouped = self.weight.reshape(&[self.groups, filters, channels, height, width])?;
             let mirrored = flip(&grouped.swap_axes(1, 2), Axes::of([3, 4]))?;
             let weight = mirrored.reshape(&[self.groups * channels, filters, height, width])?;
-            self.g.conv2d(&weight, None, window, self.groups, self.slide.image)
+            self.g.conv2d(&weight, None, window, self.groups, self.slide.image, false)
         };
         Some(mirrored())
     }

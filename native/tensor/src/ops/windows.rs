@@ -60,6 +60,7 @@ fn conv(
     (x, weight, bias): (&Tensor, &Tensor, Option<&Tensor>),
     [stride, padding, dilation]: [&[i64]; 3],
     groups: i64,
+    winograd: bool,
 ) -> Result<Tensor> {
     ensure!(weight.rank() == dims + 2, "the weight must have {} axes", dims + 2);
     let dtype = layer_dtype(x, &[Some(weight), bias]);
@@ -84,7 +85,34 @@ fn conv(
     };
     let size = [positions(&input, &window, 0, false)?, positions(&input, &window, 1, false)?];
     let bias = bias.map(|bias| bias.cast(dtype.widened())).transpose()?;
-    like(x, dims, &input.conv2d(&weight, bias.as_deref(), window, groups, size)?)?.into_dtype(dtype)
+    like(x, dims, &input.conv2d(&weight, bias.as_deref(), window, groups, size, winograd)?)?
+        .into_dtype(dtype)
+}
+
+pub fn conv1d(
+    x: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    stride: &[i64],
+    padding: &[i64],
+    dilation: &[i64],
+    groups: i64,
+) -> Result<Tensor> {
+    conv(1, (x, weight, bias), [stride, padding, dilation], groups, false)
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are those of its row in the op table")]
+pub fn conv2d(
+    x: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    stride: &[i64],
+    padding: &[i64],
+    dilation: &[i64],
+    groups: i64,
+    winograd: bool,
+) -> Result<Tensor> {
+    conv(2, (x, weight, bias), [stride, padding, dilation], groups, winograd)
 }
 
 /// The gradient of [`conv2d`] by its input, with the weight as `[channels, filters / groups, ..]`.
@@ -182,19 +210,7 @@ fn pool(
 }
 
 macro_rules! for_dimensions {
-    ($($dims:literal: $conv:ident, $max_pool:ident, $avg_pool:ident;)*) => {$(
-        pub fn $conv(
-            x: &Tensor,
-            weight: &Tensor,
-            bias: Option<&Tensor>,
-            stride: &[i64],
-            padding: &[i64],
-            dilation: &[i64],
-            groups: i64,
-        ) -> Result<Tensor> {
-            conv($dims, (x, weight, bias), [stride, padding, dilation], groups)
-        }
-
+    ($($dims:literal: $max_pool:ident, $avg_pool:ident;)*) => {$(
         pub fn $max_pool(
             x: &Tensor,
             size: &[i64],
@@ -219,6 +235,6 @@ macro_rules! for_dimensions {
 }
 
 for_dimensions! {
-    1: conv1d, max_pool1d, avg_pool1d;
-    2: conv2d, max_pool2d, avg_pool2d;
+    1: max_pool1d, avg_pool1d;
+    2: max_pool2d, avg_pool2d;
 }

@@ -17,16 +17,17 @@ impl Tensor {
         window: Window,
         groups: usize,
         positions: [usize; 2],
+        winograd: bool,
     ) -> Result<Self> {
         let inputs = with_bias([self, weight], bias);
         if any_has_trace(&inputs) {
             let step = Step::Conv { slide: self.slide(window, positions), groups };
             return record(step, &inputs, |x| {
-                x[0].conv2d(x[1], x.get(2).copied(), window, groups, positions)
+                x[0].conv2d(x[1], x.get(2).copied(), window, groups, positions, winograd)
             });
         }
         let shape = [self.shape()[0], weight.shape()[0], positions[0], positions[1]];
-        Self::compute(&Kernel::Conv2d { window, groups }, &inputs, self.dtype(), &shape)
+        Self::compute(&Kernel::Conv2d { window, groups, winograd }, &inputs, self.dtype(), &shape)
     }
 
     pub fn pool2d(&self, window: Window, op: PoolOp, positions: [usize; 2]) -> Result<Self> {

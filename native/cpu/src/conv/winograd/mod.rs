@@ -1,5 +1,6 @@
 //! 3 x 3 convolutions of many channels, by Winograd's method: a tile of 2 x 2 results takes 16
 //! multiplications for each channel, where the direct way takes 36.
+//! Its rounding errors mix the taps, so it runs only where a caller allows it.
 //!
 //! Pixels and weights are transformed into 16 points. At each point, the sum over the channels is a
 //! matrix product, whose rows are tiles and whose columns are filters. So vectors run along channels
@@ -9,10 +10,10 @@ mod piece;
 mod planes;
 mod transforms;
 
-use piece::{GROUP, Job, LONG_BAND, is_masked};
+use piece::{GROUP, Job, LONG_BAND};
 use tenon_backend::Result;
 use tenon_backend::kernel::Window;
-use transforms::{LANES, TAPS};
+use transforms::LANES;
 
 use super::Convolution;
 use crate::storage::HostStorage;
@@ -23,7 +24,7 @@ use crate::transpose::transpose;
 const LEAST_CHANNELS: usize = 32;
 const LEAST_TILES: usize = 9;
 
-/// Fills `out` and returns true, unless the direct way is faster or gives a better result.
+/// Fills `out` and returns true, unless another method is faster, or a result is not finite.
 pub fn convolve(all: &Convolution<f32>, out: &mut [f32]) -> Result<bool> {
     let grid = all.results.map(|size| size.div_ceil(2));
     let tiles = all.batch * grid[0] * grid[1];
@@ -32,19 +33,19 @@ pub fn convolve(all: &Convolution<f32>, out: &mut [f32]) -> Result<bool> {
     let pays = all.channels.min(all.filters) >= LEAST_CHANNELS
         && tiles >= LEAST_TILES
         && all.results.iter().all(|&size| size > 2);
-    if !is_plain || all.groups > 1 || !pays || is_masked(&all.weights[..all.channels * TAPS]) {
+    if !is_plain || all.groups > 1 || !pays {
         return Ok(false);
     }
     let mut pixels = channels_last(all)?;
     let groups = all.filters.div_ceil(GROUP);
     let share = tiles_in_piece(threads::count(), tiles, groups);
     let (pixels, out) = (&*pixels.elements_mut(), SharedSlice::new(out));
-    let job = Job { all, grid, pixels, out, is_sound: true.into() };
+    let job = Job { all, grid, pixels, out, is_finite: true.into() };
     threads::for_each(tiles.div_ceil(share) * groups, &|piece| {
         let (tile, filter) = (piece / groups * share, piece % groups * GROUP);
         job.piece(tile..tiles.min(tile + share), filter..all.filters.min(filter + GROUP))
     })?;
-    Ok(job.is_sound.into_inner())
+    Ok(job.is_finite.into_inner())
 }
 
 /// Each piece transforms its weights anew, so tiles are cut only to give each thread a fair share.

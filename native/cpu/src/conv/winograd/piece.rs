@@ -34,23 +34,14 @@ type TilePlanes<'a> = Planes<'a, { (LONG_BAND * DEPTH / LANES) | 1 }>;
 type WeightPlanes<'a> = Planes<'a, { (MOST_KEPT * GROUP / LANES) | 1 }>;
 const _: () = assert!(GROUP <= DEPTH && SHORT_BAND * MOST_KEPT <= LONG_BAND * DEPTH);
 
-/// Whether a filter ignores some of its window, as a causal or an identity one does. The transforms
-/// would let rounding errors in from there.
-pub fn is_masked(filter: &[f32]) -> bool {
-    // From the end, which was read last.
-    let is_used =
-        |tap: &usize| filter.iter().rev().skip(*tap).step_by(TAPS).any(|&weight| weight != 0.0);
-    (1..TAPS).contains(&(0..TAPS).filter(is_used).count())
-}
-
 pub struct Job<'a> {
     pub all: &'a Convolution<'a, f32>,
     /// The tiles down and across an image.
     pub grid: [usize; 2],
     pub pixels: &'a [Lanes],
     pub out: SharedSlice<'a, f32>,
-    /// Until a piece meets a masked filter, or an infinity, which the transforms would turn into NaN.
-    pub is_sound: AtomicBool,
+    /// The transforms subtract, and so turn an infinity into NaN.
+    pub is_finite: AtomicBool,
 }
 
 /// The weights of one tap, or the results of one pixel, for a group of filters.
@@ -101,10 +92,6 @@ impl Job<'_> {
                 }
             }
             self.write_results(&band, &filters, &products, spare);
-        }
-        let weights = self.all.weights.chunks(channels * TAPS);
-        if tiles.start == 0 && weights.take(filters.end).skip(filters.start).any(is_masked) {
-            self.is_sound.store(false, Relaxed);
         }
         Ok(())
     }
@@ -229,7 +216,7 @@ impl Job<'_> {
                 },
             );
             if !is_finite {
-                self.is_sound.store(false, Relaxed);
+                self.is_finite.store(false, Relaxed);
             }
             // Whole rows follow each other in the result too.
             let (runs, run) = if columns == width { (1, rows * width) } else { (rows, columns) };

@@ -191,7 +191,7 @@
        (Nn/rotary x cos sin)))))
 
 (defn- convolve [op f x weight opts & more]
-  (let [{:keys [bias stride padding dilation groups output-padding]}
+  (let [{:keys [bias stride padding dilation groups output-padding winograd]}
         (args/options op opts (into [:bias :stride :padding :dilation :groups] more))
         [x weight] (data/together op [x weight])]
     (f x weight (data/optional op x bias)
@@ -200,24 +200,27 @@
          padding (.padding (args/sizes op padding))
          dilation (.dilation (args/sizes op dilation))
          output-padding (.outputPadding (args/sizes op output-padding))
-         groups (.groups (args/integer op groups))))))
+         groups (.groups (args/integer op groups))
+         winograd (.winograd)))))
 
 (defn conv1d
   "Convolves [batch channels length] with a `weight` [filters channels/groups size].
-  The options are those of `conv2d`."
+  The options are those of `conv2d`, but for :winograd."
   (^Tensor [x weight] (conv1d x weight nil))
   (^Tensor [x weight opts] (convolve "conv1d" #(Nn/conv1d %1 %2 %3 %4) x weight opts)))
 
 (defn conv2d
   "Convolves images with a `weight` [filters channels/groups height width]. Options: a :bias
   [filters]; :groups (1); and :stride (1), :padding (0) and :dilation (1), each one integer or a
-  vector with one for each spatial axis."
+  vector with one for each spatial axis. :winograd allows Winograd's method, which is up to twice as
+  fast for 3 x 3 kernels on the CPU, but whose rounding errors suit no masked or identity kernel."
   (^Tensor [x weight] (conv2d x weight nil))
-  (^Tensor [x weight opts] (convolve "conv2d" #(Nn/conv2d %1 %2 %3 %4) x weight opts)))
+  (^Tensor [x weight opts] (convolve "conv2d" #(Nn/conv2d %1 %2 %3 %4) x weight opts :winograd)))
 
 (defn conv-transpose2d
   "Enlarges images by the transpose of `conv2d`, with a `weight` [channels filters/groups height
-  width]. It has those options, and :output-padding (0), the rows and columns to add at the end."
+  width]. It has the options of `conv1d`, and :output-padding (0), the rows and columns to add at
+  the end."
   (^Tensor [x weight] (conv-transpose2d x weight nil))
   (^Tensor [x weight opts]
    (convolve "conv-transpose2d" #(Nn/convTranspose2d %1 %2 %3 %4) x weight opts :output-padding)))

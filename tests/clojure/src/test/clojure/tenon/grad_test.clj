@@ -86,9 +86,11 @@
   (let [optimizer (optim/adam-w)
         state (optim/start optimizer {:w [1.0]})
         wanted (plain (after 2 optimizer state))]
-    (is (thrown-with-msg? Exception #"must have shape" (optim/step! optimizer state {:w [1.0 2.0]})))
+    (is (thrown-with-msg? Exception #"must have shape"
+                          (optim/step! optimizer state {:w [1.0 2.0]})))
     (is (= wanted (plain (nth (iterate #(optim/step! optimizer % {:w [2.0]}) state) 2))))
-    (is (every? #(.isClosed ^dev.tenon.Tensor %) (cons (:w (:params state)) (vals (:memory state)))))))
+    (is (every? #(.isClosed ^dev.tenon.Tensor %)
+                (cons (:w (:params state)) (vals (:memory state)))))))
 
 (deftest a-state-resumes-from-its-tensors
   (let [optimizer (optim/adam-w)

@@ -31,6 +31,7 @@
    (nn/conv1d [[1.0 2.0 3.0]] [[[1.0 1.0]]]) [[3 5]]
    (nn/conv1d [[1.0 2.0 3.0]] [[[1.0 1.0]]] {:dilation 2 :bias [1.0]}) [[5]]
    (nn/conv1d [[1.0] [2.0]] [[[3.0]] [[4.0]]] {:groups 2}) [[3] [8]]
+   (t/min (nn/conv2d (t/ones [32 8 8]) (t/ones [32 32 3 3]) {:winograd true})) 288
    (nn/conv2d [[[1.0 2.0 3.0]]] [[[[2.0]]]] {:stride [1 2] :padding [0 1]}) [[[0 4 0]]])
   (refuses (nn/conv2d [[[1.0]]] [[[[1.0]]]] {:strides 2}) #"conv2d: has no option :strides"))
 

@@ -17,6 +17,7 @@ ULPS = {
     "sum": 8,
     "product": 1,
     "dot": 8,
+    "winograd": 8,
     "norm": 8,
     "decomposition": 16,
     "complex": 8,

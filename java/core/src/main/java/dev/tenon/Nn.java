@@ -188,7 +188,14 @@ public final class Nn {
   public static Tensor conv2d(Tensor x, Tensor weight, @Nullable Tensor bias, Conv options) {
     Conv.checkPlain(options, "conv2d");
     return Ops.conv2d(
-        x, weight, bias, options.stride, options.padding, options.dilation, options.groups);
+        x,
+        weight,
+        bias,
+        options.stride,
+        options.padding,
+        options.dilation,
+        options.groups,
+        options.winograd);
   }
 
   /**

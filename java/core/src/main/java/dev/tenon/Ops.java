@@ -905,7 +905,8 @@ final class Ops {
       long[] stride,
       long[] padding,
       long[] dilation,
-      long groups) {
+      long groups,
+      boolean winograd) {
     return new Call(104)
         .tensor(x)
         .tensor(weight)
@@ -914,6 +915,7 @@ final class Ops {
         .integers(padding)
         .integers(dilation)
         .integer(groups)
+        .flag(winograd)
         .run();
   }
 

@@ -2,6 +2,7 @@ package dev.tenon;
 
 import dev.tenon.internal.interop.Values;
 import dev.tenon.internal.jni.GradNatives;
+import dev.tenon.internal.memory.Handle;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -187,8 +188,18 @@ public final class Optimizer {
    */
   public <T> State<T> stepInPlace(State<T> state, T grads) {
     List<Tensor> gradients = checked("stepInPlace", state, grads);
-    State<T> overwritten = isAdamW ? overwritten(state, gradients) : null;
-    State<T> next = overwritten != null ? overwritten : next(state, gradients);
+    State<T> next = overwritten(state, gradients);
+    if (next == null) {
+      try {
+        next = next(state, gradients);
+      } catch (TensorMemoryException e) {
+        // The refusal has freed any forgotten view that shared the state's storage.
+        next = overwritten(state, gradients);
+        if (next == null) {
+          throw e;
+        }
+      }
+    }
     state.close();
     return next;
   }
@@ -223,35 +234,42 @@ public final class Optimizer {
         });
   }
 
-  /** Returns null if the library left the state as it was. */
+  /** Returns null if the state is left as it was. */
   private <T> @Nullable State<T> overwritten(State<T> state, List<Tensor> gradients) {
-    List<Tensor> all = new ArrayList<>();
-    state.rows.forEach(all::addAll);
+    if (!isAdamW) {
+      return null;
+    }
+    List<Tensor> old = new ArrayList<>();
+    List<Handle> handles = new ArrayList<>();
+    List<List<Tensor>> rows = new ArrayList<>();
+    // All is made beforehand, since a full heap after the update would lose the state.
+    for (List<Tensor> row : state.rows) {
+      old.addAll(row);
+      rows.add(
+          List.of(Tensor.adopt(Handle.NULL), Tensor.adopt(Handle.NULL), Tensor.adopt(Handle.NULL)));
+      rows.get(rows.size() - 1).forEach(x -> handles.add(x.handle()));
+    }
+    State<T> next = new State<>(state.tree, state.kinds, rows, state.steps + 1);
+    long[] ids = Operands.ids("stepInPlace", old);
+    long[] successors = Arrays.stream(ids).map(GradNatives::successor).toArray();
     long[] options =
         DoubleStream.of(rate, momentum, beta2, epsilon, weightDecay)
             .mapToLong(Double::doubleToRawLongBits)
             .toArray();
-    long[] ids;
     try {
-      ids =
-          GradNatives.adamWInPlace(
-              Operands.ids("stepInPlace", all),
-              Operands.ids("stepInPlace", gradients),
-              state.steps + 1,
-              options);
+      if (GradNatives.adamWInPlace(ids, Operands.ids("stepInPlace", gradients), next.steps, options)
+          == 0) {
+        next.close();
+        return null;
+      }
     } finally {
-      Reference.reachabilityFence(all);
+      Reference.reachabilityFence(old);
       Reference.reachabilityFence(gradients);
     }
-    if (ids == null) {
-      return null;
+    for (int i = 0; i < successors.length; i++) {
+      handles.get(i).settle(successors[i]);
     }
-    List<Tensor> renewed = Call.adopt(ids);
-    List<List<Tensor>> rows = new ArrayList<>();
-    for (int first = 0; first < ids.length; first += state.kinds.size()) {
-      rows.add(renewed.subList(first, first + state.kinds.size()));
-    }
-    return new State<>(state.tree, state.kinds, rows, state.steps + 1);
+    return next;
   }
 
   private List<Tensor> updated(List<Tensor> row, Tensor g, long step) {
@@ -386,7 +404,12 @@ public final class Optimizer {
     /** Frees the parameters and the rest. */
     @Override
     public void close() {
-      rows.forEach(row -> row.forEach(Tensor::close));
+      // With no iterator, as this must not fail after a step in place, even on a full heap.
+      for (int leaf = 0; leaf < rows.size(); leaf++) {
+        for (int kind = 0; kind < kinds.size(); kind++) {
+          rows.get(leaf).get(kind).close();
+        }
+      }
     }
 
     @Override

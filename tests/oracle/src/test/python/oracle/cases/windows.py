@@ -2,6 +2,7 @@
 
 import itertools
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -66,6 +67,28 @@ def convolutions(book: Book, draw: Draw, nn: ModuleType) -> None:
         book.refuse(Nn.conv2d(x, weight, None, options))
     book.refuse(Nn.conv2d(x, weight, draw.tensor("float32", (4,)), plain))
     book.refuse(Nn.conv1d(x, weight, None, plain))
+    uneven_convolutions(book, draw, nn)
+
+
+def window_terms(x: Array, weight: Array, *rest: Any) -> Any:
+    """As the terms of a convolution, if each weight were as large as its whole kernel."""
+    kernels = np.broadcast_to(np.abs(weight).sum((2, 3), keepdims=True), weight.shape)
+    return formulas.conv(np.abs(x), kernels, *rest)
+
+
+def uneven_convolutions(book: Book, draw: Draw, nn: ModuleType) -> None:
+    """Sparse data shows the errors that Winograd's method mixes in, which only it may have."""
+    layers = [((2, 37, 12, 15), 41), ((1, 160, 7, 7), 100)]
+    for (shape, filters), density in itertools.product(layers, [1, 0.1, 0.01]):
+        values = [draw.plain("float32", size) for size in (shape, (filters, shape[1], 3, 3))]
+        x, weight = (
+            draw.given(v * (draw.rng.random(v.shape) < density), "float32") for v in values
+        )
+        steps: list[Shape] = [(1, 1)] * 3
+        convolve(book, draw, nn, x, weight, steps, 1)
+        call = Nn.conv2d(x, weight, None, Conv.defaults().padding([1]).winograd())
+        tolerance = Tolerance("winograd", window_terms)
+        book.formula(call, "float32", tolerance, nn.conv, x, weight, None, *steps, 1)
 
 
 def pool(book: Book, draw: Draw, nn: ModuleType, x: Input, steps: list[Shape]) -> None:

@@ -84,7 +84,7 @@ public final class ResNet {
       Tensor shift = weights.get(norm + ".running_mean").multiply(scale);
       weight = weights.get(conv + ".weight").multiply(scale.reshape(-1, 1, 1, 1));
       bias = weights.get(norm + ".bias").subtract(shift);
-      options = Conv.defaults().stride(stride).padding(weight.size(-1) / 2);
+      options = Conv.defaults().stride(stride).padding(weight.size(-1) / 2).winograd();
     }
 
     Tensor apply(Tensor x) {

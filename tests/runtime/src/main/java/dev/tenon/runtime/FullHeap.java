@@ -3,8 +3,11 @@ package dev.tenon.runtime;
 import static dev.tenon.runtime.Loops.check;
 
 import dev.tenon.DType;
+import dev.tenon.Optimizer;
 import dev.tenon.Tensor;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +29,8 @@ public final class FullHeap {
             () -> x.shape()[1] == 3,
             () -> x.toString().indexOf('1') > 0,
             () -> x.exp().ndim() == 2,
-            () -> isRefused(x));
+            () -> isRefused(x),
+            stepInPlace());
     for (BooleanSupplier op : ops) {
       check(op.getAsBoolean(), "with room");
       boolean right;
@@ -38,6 +42,19 @@ public final class FullHeap {
       check(right, "a wrong result");
     }
     System.out.println("survived " + ops.size());
+  }
+
+  /**
+   * However often it fails, the state must be whole, and have taken just the steps that it counts.
+   */
+  private static BooleanSupplier stepInPlace() {
+    Optimizer adamW = Optimizer.adamW(1).weightDecay(0);
+    List<Tensor> ones = Collections.nCopies(20, Tensor.ones(DType.FLOAT64));
+    var state = new AtomicReference<>(adamW.start(ones));
+    return () -> {
+      state.set(adamW.stepInPlace(state.get(), ones));
+      return Math.round(state.get().parameters().get(19).doubleValue()) == 1 - state.get().steps();
+    };
   }
 
   private static boolean isRefused(Tensor x) {

@@ -4,6 +4,7 @@ import static dev.tenon.runtime.Loops.check;
 
 import dev.tenon.DType;
 import dev.tenon.Linalg;
+import dev.tenon.Optimizer;
 import dev.tenon.Scope;
 import dev.tenon.Tenon;
 import dev.tenon.Tensor;
@@ -18,6 +19,7 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAccumulator;
+import java.util.stream.IntStream;
 
 /** Uses memory in the way that its argument names, and prints what came of it. */
 public final class Memory {
@@ -42,6 +44,12 @@ public final class Memory {
         break;
       case "tight":
         workNearTheLimit();
+        break;
+      case "train":
+        trainNearTheLimit();
+        break;
+      case "spares":
+        leaveSpares();
         break;
       case "refused":
         System.out.println(refusal(() -> Tensor.zeros(DType.INT8, 1L << 49)).getMessage());
@@ -116,6 +124,30 @@ public final class Memory {
     Thread thread = new Thread(null, determinant, "small stack", 256 << 10);
     thread.start();
     thread.join();
+  }
+
+  /** A limit of 100 MiB holds a state and its gradient, but not two states. */
+  private static void trainNearTheLimit() {
+    Optimizer adamW = Optimizer.adamW(0.25).weightDecay(0);
+    Tensor ones = Tensor.ones(DType.FLOAT32, 5 * MIB);
+    Optimizer.State<Tensor> start = adamW.start(ones);
+    refusal(() -> adamW.step(start, ones));
+    Optimizer.State<Tensor> state = adamW.stepInPlace(start, ones);
+    // This view is forgotten, and must not stand in the way.
+    System.out.println(Math.round(100 * state.parameters().get(0).doubleValue()));
+    System.out.println(Math.round(100 * adamW.stepInPlace(state, ones).parameters().getDouble(-1)));
+  }
+
+  /** Threads leave freed small tensors behind for reuse, more than a limit of 1 MiB can spare. */
+  private static void leaveSpares() throws InterruptedException {
+    Runnable work =
+        () -> Scope.run(() -> IntStream.range(0, 32).forEach(i -> Tensor.ones(DType.INT8, 1024)));
+    for (int i = 0; i < 16; i++) {
+      Thread thread = new Thread(work);
+      thread.start();
+      thread.join();
+    }
+    System.out.println(Tensor.ones(DType.INT8, 3 * MIB / 4).size());
   }
 
   private static TensorMemoryException refusal(Runnable request) {

@@ -30,7 +30,7 @@ class HazardsTest {
   @Test
   void opsOnAFullHeap() {
     assertThat(run(Child.java().args("-Xmx8m", "-XX:-UseTLAB"), FullHeap.class))
-        .containsExactly("survived 4");
+        .containsExactly("survived 5");
   }
 
   /** There the JVM keeps less stack in reserve for native code. */

@@ -117,6 +117,18 @@ class MemoryTest {
   }
 
   @Test
+  void aStepInPlaceNeedsNoRoomForASecondState() {
+    assertThat(run(Child.java().property("tenon.memory.max", "100m"), Memory.class, "train"))
+        .containsExactly("75", "50");
+  }
+
+  @Test
+  void smallTensorsThatAreKeptForReuseGiveWayAtTheLimit() {
+    assertThat(run(Child.java().property("tenon.memory.max", "1m"), Memory.class, "spares"))
+        .containsExactly("786432");
+  }
+
+  @Test
   void theTraceSaysWhereAClosedTensorWasMadeAndClosed() {
     assertThat(run(Child.java().property("tenon.memory.trace", "on"), Traced.class))
         .singleElement()

@@ -1,7 +1,5 @@
 package dev.tenon.internal.jni;
 
-import org.jspecify.annotations.Nullable;
-
 /** The native methods of {@code gradients.rs}. Each array of longs is of tensors, unless told. */
 public final class GradNatives extends Natives {
   private GradNatives() {}
@@ -45,9 +43,11 @@ public final class GradNatives extends Natives {
   public static native long[] withRule(long rule, long[] inputs, long[] outputs, String op);
 
   /**
-   * Takes each parameter with its two means, and the bits of AdamW's options. Returns their new
-   * ids, or null if they are left as they were.
+   * Takes each parameter with its two means, and the bits of AdamW's options. Returns 0 if they are
+   * left as they were. Else each id has given way to its {@link #successor}.
    */
-  public static native long @Nullable [] adamWInPlace(
-      long[] state, long[] gradients, long step, long[] options);
+  public static native int adamWInPlace(long[] state, long[] gradients, long step, long[] options);
+
+  /** Returns the id that a tensor will have once it is overwritten. */
+  public static native long successor(long id);
 }

@@ -48,6 +48,11 @@ public final class Handle extends WeakReference<Object> {
     return id;
   }
 
+  /** Takes over an id, in place of the {@link #NULL} that it was made with. */
+  public void settle(long id) {
+    this.id = id;
+  }
+
   /** Gives this to {@code owner} if no scope has it, and returns whether it did. */
   public synchronized boolean claim(Object owner) {
     if (scope != null) {
