@@ -5,9 +5,9 @@ import static dev.tenon.runtime.Loops.check;
 import dev.tenon.DType;
 import dev.tenon.Optimizer;
 import dev.tenon.Tensor;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,10 +50,11 @@ public final class FullHeap {
   private static BooleanSupplier stepInPlace() {
     Optimizer adamW = Optimizer.adamW(1).weightDecay(0);
     List<Tensor> ones = Collections.nCopies(20, Tensor.ones(DType.FLOAT64));
-    var state = new AtomicReference<>(adamW.start(ones));
+    List<Optimizer.State<List<Tensor>>> latest = new ArrayList<>(List.of(adamW.start(ones)));
     return () -> {
-      state.set(adamW.stepInPlace(state.get(), ones));
-      return Math.round(state.get().parameters().get(19).doubleValue()) == 1 - state.get().steps();
+      latest.set(0, adamW.stepInPlace(latest.get(0), ones));
+      Optimizer.State<List<Tensor>> state = latest.get(0);
+      return Math.round(state.parameters().get(19).doubleValue()) == 1 - state.steps();
     };
   }
 
