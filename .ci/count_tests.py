@@ -1,4 +1,7 @@
-"""Prints `N passed, N failed` from the test reports of JUnit and cargo. Fails if any test did."""
+"""Prints the failed tests, then `N passed, N failed`, from the reports of JUnit and cargo.
+
+The failures come last, because a CI service may keep only the end of a log. Fails if any test did.
+"""
 
 import re
 import sys
@@ -8,6 +11,9 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 CARGO_SUMMARY = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.M)
+CARGO_FAILURE = re.compile(r"^---- (\S+) stdout ----$(.*?)(?=^---- |^failures:)", re.M | re.S)
+MOST_FAILURES = 10
+MOST_LINES = 15
 
 
 def reports(name: str) -> list[Path]:
@@ -15,20 +21,30 @@ def reports(name: str) -> list[Path]:
     return [report for folder in folders for report in folder.rglob(name)]
 
 
-def verdict(case: ElementTree.Element) -> str:
-    children = {child.tag for child in case}
-    if children & {"failure", "error"}:
-        return "failed"
-    return "skipped" if "skipped" in children else "passed"
+def describe(name: str, message: str) -> str:
+    lines = [f"    {line[:300]}" for line in message.strip().splitlines()[:MOST_LINES]]
+    return "\n".join([f"FAILED {name}", *lines])
 
 
 def main() -> int:
     counts: Counter[str] = Counter()
+    failures: list[str] = []
     for report in reports("TEST-*.xml"):
-        counts.update(verdict(case) for case in ElementTree.parse(report).iter("testcase"))
+        for case in ElementTree.parse(report).iter("testcase"):
+            faults = case.findall("failure") + case.findall("error")
+            if faults:
+                counts["failed"] += 1
+                name = f"{case.get('classname')} > {case.get('name')}"
+                failures.append(describe(name, faults[0].text or ""))
+            else:
+                counts["passed" if case.find("skipped") is None else "skipped"] += 1
     for report in reports("cargo.txt"):
-        for passed, failed, ignored in CARGO_SUMMARY.findall(report.read_text(errors="replace")):
+        text = report.read_text(errors="replace")
+        for passed, failed, ignored in CARGO_SUMMARY.findall(text):
             counts.update(passed=int(passed), failed=int(failed), skipped=int(ignored))
+        failures += [describe(*failure) for failure in CARGO_FAILURE.findall(text)]
+    for failure in failures[:MOST_FAILURES]:
+        print(failure)
     if counts["skipped"]:
         print(f"{counts['skipped']} skipped")
     print(f"{counts['passed']} passed, {counts['failed']} failed")

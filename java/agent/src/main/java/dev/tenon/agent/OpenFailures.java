@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** The failed attempts that a success may still follow. Only the watcher's thread uses it. */
 final class OpenFailures {
@@ -68,12 +69,16 @@ final class OpenFailures {
     }
   }
 
-  /** Reports the failures whose loaders have given up. */
-  void reportSettled(long quietMillis) {
+  /** Reports the failures whose loaders have given up, for as long as no event waits. */
+  void reportSettled(long quietMillis, BooleanSupplier isEventWaiting) {
     for (Attempt attempt : List.copyOf(open)) {
       List<Attempt> group = groupOf(attempt);
       Attempt last = group.isEmpty() ? attempt : group.get(group.size() - 1);
       long patience = last.stack.patienceMillis(last.event.thread.getStackTrace());
+      // A loader tells of its success before it returns, so this must follow the look at its stack.
+      if (isEventWaiting.getAsBoolean()) {
+        return;
+      }
       if (last.event.ageMillis() > Math.max(quietMillis, patience)) {
         report(group);
       }

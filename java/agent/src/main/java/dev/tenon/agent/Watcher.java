@@ -102,7 +102,7 @@ final class Watcher extends Thread {
           handle(event, open);
         }
         if (events.isEmpty()) {
-          open.reportSettled(DELAY_MILLIS);
+          open.reportSettled(DELAY_MILLIS, () -> !events.isEmpty());
         }
       } catch (Throwable ignored) {
         // The application may interrupt any thread, and its throwables' methods may throw.

@@ -38,6 +38,11 @@ public final class Steps {
       case "unpack":
         unpackAndLoad(Path.of(object));
         break;
+      case "slowly":
+        Thread loader = new SlowLoader("sound", object);
+        loader.start();
+        loader.join();
+        break;
       case "call":
         unlinked();
         break;

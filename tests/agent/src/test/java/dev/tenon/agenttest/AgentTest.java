@@ -82,6 +82,11 @@ class AgentTest {
   }
 
   @Test
+  void itSaysNothingWhenALoaderSucceedsJustAsItIsLookedFor() {
+    assertThat(run("slowly=" + sound).err()).isEmpty();
+  }
+
+  @Test
   void anotherLibrarysSuccessHidesNoFailure() {
     assertThat(headlines(run("name=absent", "name=gone", "path=" + sound)))
         .containsExactly(
