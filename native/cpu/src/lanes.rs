@@ -9,7 +9,7 @@ use crate::cursor::copy_short;
 use crate::simd::prefetch;
 
 /// Memory is asked for this many bytes before it is needed.
-const AHEAD: usize = 4096;
+pub const AHEAD: usize = 4096;
 
 const LANES: usize = 16;
 /// So many lines are finished together.
@@ -49,27 +49,26 @@ pub fn fold_pairs<T: Copy, A: Copy, const BOTH: bool>(
     combine(combine(combine(a, b), combine(c, d)), combine(combine(e, f), combine(g, h)))
 }
 
-/// Sets each total to what [`fold`] gives for the line of that number, and its identity. The lines
-/// have one length. Those of a batch are finished together, so that none waits for the one before.
+/// Sets each total to what [`fold`] gives for the line of that number. The lines have one length.
+/// Those of a batch are finished together, so that none waits for the one before.
 #[inline(always)]
 pub fn fold_lines<'a, T: Copy + 'a>(
     line: impl Fn(usize) -> &'a [T],
-    identity: Option<T>,
+    identity: T,
     totals: &mut [T],
     combine: impl Fn(T, T) -> T,
 ) {
-    let start = |line: &[T]| identity.unwrap_or(line[0]);
     if line(0).len() < LANES {
         for (total, line) in totals.iter_mut().zip((0..).map(line)) {
-            *total = line.iter().fold(start(line), |all, &value| combine(all, value));
+            *total = line.iter().fold(identity, |all, &value| combine(all, value));
         }
         return;
     }
-    let mut partials = Aligned([[start(line(0)); LANES]; BATCH]);
+    let mut partials = Aligned([[identity; LANES]; BATCH]);
     for (batch, totals) in totals.chunks_mut(BATCH).enumerate() {
         for (number, slot) in partials.0[..totals.len()].iter_mut().enumerate() {
             let line = line(batch * BATCH + number);
-            *slot = partial::<T, T, false>(line, line, start(line), |x, _| x, &combine);
+            *slot = partial::<T, T, false>(line, line, identity, |x, _| x, &combine);
         }
         black_box(&mut partials);
         let eights: [T; 8 * BATCH] = neighbours(partials.0.as_flattened(), &combine);
@@ -116,7 +115,8 @@ fn partial<T: Copy, A: Copy, const BOTH: bool>(
     }
     // The last vector overlaps the one before it, and leaves out the lanes that that one had.
     static IS_NEW: [[i32; LANES]; 2] = [[0; LANES], [-1; LANES]];
-    let is_new = &IS_NEW.as_flattened()[rest.len()..][..LANES];
+    // Seeing that the first lane is never new, the compiler would break the vectors up.
+    let is_new = &black_box(&IS_NEW).as_flattened()[rest.len()..][..LANES];
     let (last, other_last) = (&values[values.len() - LANES..], &others[values.len() - LANES..]);
     for lane in 0..LANES {
         let value = map(last[lane], other_last[lane]);
@@ -139,6 +139,8 @@ fn neighbours<A: Copy, const N: usize>(values: &[A], combine: impl Fn(A, A) -> A
 
 /// The greater and the lesser of two numbers, or NaN if either is one.
 pub trait Ordered: Element {
+    const LEAST: Self;
+    const GREATEST: Self;
     fn greater(self, other: Self) -> Self;
     fn lesser(self, other: Self) -> Self;
 }
@@ -146,6 +148,9 @@ pub trait Ordered: Element {
 macro_rules! ordered {
     ($($integer:ty),*; $($float:ty: $bits:ty),*) => {
         $(impl Ordered for $integer {
+            const LEAST: Self = Self::MIN;
+            const GREATEST: Self = Self::MAX;
+
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
                 self.max(other)
@@ -159,6 +164,9 @@ macro_rules! ordered {
         // The comparison passes on a NaN in `other`. All bits set make one for `self`, without a
         // branch or a blend.
         $(impl Ordered for $float {
+            const LEAST: Self = Self::NEG_INFINITY;
+            const GREATEST: Self = Self::INFINITY;
+
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
                 let best = if self > other { self } else { other };

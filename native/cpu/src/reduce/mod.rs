@@ -2,6 +2,8 @@
 //! shape alone.
 
 mod dots;
+#[cfg(target_arch = "x86_64")]
+mod extremes;
 mod lines;
 mod positions;
 mod source;
@@ -28,8 +30,8 @@ struct Loops<A> {
     along: fn(Block<A>, &mut [A]),
     /// Combines each line into the totals, element by element.
     across: fn(Block<A>, &mut [A]),
-    /// Where totals start, so that a sum of -0 is +0 as in NumPy. An extreme starts from an element.
-    identity: Option<A>,
+    /// Where totals start, so that a sum of -0 is +0 as in NumPy.
+    identity: A,
     /// A total that no further element can change, as true is for `any`.
     settled: Option<A>,
 }
@@ -112,27 +114,29 @@ fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()>
     match (op, x.dtype().kind()) {
         (_, Kind::Complex) => unreachable!("complex totals are composed"),
         (Sum, Kind::Float) => {
-            with_real!(out.dtype, T => totals(loops!(widest: T, Some(0.0), |a, b| a + b), axes, x, out))
+            with_real!(out.dtype, T => totals(loops!(widest: T, 0.0, |a, b| a + b), axes, x, out))
         }
         (Prod, Kind::Float) => {
-            with_real!(out.dtype, T => totals(loops!(T, Some(1.0), |a, b| a * b), axes, x, out))
+            with_real!(out.dtype, T => totals(loops!(T, 1.0, |a, b| a * b), axes, x, out))
         }
         (Sum, Kind::Bool) if !Source::new(x, axes, DType::Bool).across => counts(axes, x, out),
         (Sum, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
-            totals(loops!(u64, Some(0), u64::wrapping_add), axes, x, out)
+            totals(loops!(u64, 0, u64::wrapping_add), axes, x, out)
         }
         (Prod, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
-            totals(loops!(u64, Some(1), u64::wrapping_mul), axes, x, out)
+            totals(loops!(u64, 1, u64::wrapping_mul), axes, x, out)
         }
         (NanMax, _) => with_real!(out.dtype, T => {
-            totals(loops!(T, None, |a: T, b: T| if (a > b) | b.is_nan() { a } else { b }), axes, x, out)
+            totals(loops!(T, T::NAN, |a: T, b: T| if (a > b) | b.is_nan() { a } else { b }), axes, x, out)
         }),
         (NanMin, _) => with_real!(out.dtype, T => {
-            totals(loops!(T, None, |a: T, b: T| if (a < b) | b.is_nan() { a } else { b }), axes, x, out)
+            totals(loops!(T, T::NAN, |a: T, b: T| if (a < b) | b.is_nan() { a } else { b }), axes, x, out)
         }),
         (Max | Min | ArgMax | ArgMin, Kind::Float) => {
             with_real!(x.dtype().widened(), T => {
-                let both = [loops!(widest: T, None, T::greater), loops!(widest: T, None, T::lesser)];
+                let both = [loops!(widest: T, T::LEAST, T::greater), loops!(widest: T, T::GREATEST, T::lesser)];
+                #[cfg(target_arch = "x86_64")]
+                let both = extremes::with_vectors(both);
                 extremes(both, op, axes, x, out)
             })
         }
@@ -143,7 +147,7 @@ fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()>
 }
 
 fn integer_extremes<T: Ordered>() -> [Loops<T>; 2] {
-    [loops!(T, None, T::greater), loops!(T, None, T::lesser)]
+    [loops!(T, T::LEAST, T::greater), loops!(T, T::GREATEST, T::lesser)]
 }
 
 fn extremes<T: Ordered>(
@@ -245,7 +249,7 @@ fn total_along<A: Element>(
         // The same order as below, in fewer calls.
         let mut totals = [A::default(); BATCH];
         (loops.along)(block, &mut totals);
-        let pairs = |values: &[A], sums: &mut [A]| (loops.along)(Block::pairs(values), sums);
+        let pairs = |values: &[A], sums: &mut [A]| (loops.along)(Block::rows(values, 2), sums);
         let (mut fours, mut twos) = ([A::default(); 4], [A::default(); 2]);
         pairs(&totals, &mut fours);
         pairs(&fours, &mut twos);
@@ -271,10 +275,7 @@ fn total_across<A: Element>(
         total_across(loops, source, high, outputs, &mut rest);
         return (loops.across)(Block::of(&rest), totals);
     }
-    match loops.identity {
-        Some(identity) => totals.fill(identity),
-        None => totals.copy_from_slice(source.line(depths.start, outputs.clone())),
-    }
+    totals.fill(loops.identity);
     while !depths.is_empty() {
         (loops.across)(source.block(&mut depths, outputs.clone()), totals);
     }

@@ -44,8 +44,9 @@ impl<'a, T> Block<'a, T> {
         Self { values: line, stride: 0, lines: 1, width: line.len() }
     }
 
-    pub fn pairs(values: &'a [T]) -> Self {
-        Self { values, stride: 2, lines: values.len() / 2, width: 2 }
+    /// Lines that lie end to end.
+    pub fn rows(values: &'a [T], width: usize) -> Self {
+        Self { values, stride: width, lines: values.len() / width, width }
     }
 
     #[inline(always)]
