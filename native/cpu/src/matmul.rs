@@ -56,13 +56,14 @@ fn typed<T: Number>(inputs: &[&Array], out: &mut Output) -> Result<()> {
     let bias = bias.as_deref().map(storage::run_of::<T>).transpose()?;
     let ((_, m, k), n) = (matrix_shape(a), matrix_shape(b).2);
     let by_columns = bias.map_or(Bias::None, Bias::Columns);
-    if suits_dots::<T>(a, b) {
+    let is_shallow = k < gemm::lanes::<T>() && m > DOT_ROWS;
+    if !(is_shallow && suits_masks::<T>(a, b)) && suits_dots::<T>(a, b) {
         let columns = matrix_transpose(&*with_contiguous_rows(&matrix_transpose(b))?);
         return products(a, &columns, by_columns, Some(Method::Dots), storage::target(out));
     }
     // The left operand is read in place and the right one is copied, so a large one goes left if it
     // lies the right way for that: the transposes, multiplied in the other order.
-    let swap = (n == 1 && m > 1)
+    let swap = (n == 1 && m > 1 && strides(a)[1] != 1)
         || (n <= THIN && m > LOPSIDED * n && strides(a)[1] != 1)
         || (m <= FEW_ROWS && k >= LOPSIDED * FEW_ROWS && n >= LOPSIDED * m && strides(b)[0] == 1);
     if !swap {
@@ -106,7 +107,11 @@ fn suits_dots<T: Number>(a: &Array, b: &Array) -> bool {
     pays && lies_along_depth || many <= THIN && k >= LONG
 }
 
-/// With no `method`, one that uses tiles is chosen.
+fn suits_masks<T: Number>(a: &Array, b: &Array) -> bool {
+    [a.dtype(), b.dtype()] == [T::DTYPE; 2] && gemm::can_mask::<T>(matrix_shape(b).2)
+}
+
+/// With no `method`, one that uses masks or tiles is chosen.
 fn products<T: Number>(
     a: &Array,
     b: &Array,
@@ -114,8 +119,13 @@ fn products<T: Number>(
     method: Option<Method>,
     out: &mut [T],
 ) -> Result<()> {
-    let a = with_contiguous_rows(a)?;
-    let b = if strides(b).contains(&1) { Cow::Borrowed(b) } else { with_contiguous_rows(b)? };
+    let method = method.or(suits_masks::<T>(a, b).then_some(Method::Masked));
+    let is_masked = method == Some(Method::Masked);
+    // With few rows, each cache line of a transposed `a` is used up while it is near.
+    let takes_a = is_masked && matrix_shape(a).1 <= FEW_ROWS && strides(a)[0] == 1;
+    let takes_b = !is_masked && strides(b).contains(&1);
+    let a = if takes_a { Cow::Borrowed(a) } else { with_contiguous_rows(a)? };
+    let b = if takes_b { Cow::Borrowed(b) } else { with_contiguous_rows(b)? };
     let ((batch, m, k), n) = (matrix_shape(&a), matrix_shape(&b).2);
     let walk = Cursor::new(batch, [&a, &b].map(|x| &x.layout().strides()[..batch.len()]));
     let origins = [&a, &b].map(|x| x.layout().offset());

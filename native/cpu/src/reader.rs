@@ -95,6 +95,15 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Fills `room` with the elements that lie side by side from `offset` on, wherever the walk is.
+    pub fn fill(&self, offset: usize, room: &mut [u8]) {
+        let (own, from) = (self.width as usize, &self.bytes[offset * self.width as usize..]);
+        match self.conversion {
+            None => room.copy_from_slice(&from[..room.len()]),
+            Some((convert, width)) => convert(&[&from[..room.len() / width * own]], room),
+        }
+    }
+
     /// Where a position is, without going there.
     #[inline]
     pub fn offset_at(&self, origin: usize, position: usize) -> usize {

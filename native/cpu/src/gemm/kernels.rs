@@ -9,6 +9,9 @@ use std::ops::Range;
 use tenon_backend::{DType, Element, bf16, f16};
 
 use super::dots::{self, Dots, LONGEST_STEP};
+#[cfg(target_arch = "x86_64")]
+use super::masked::Masked;
+use super::masked::MaskedLoop;
 use super::matrix::{Matrix, Rows};
 use super::tiles::{self, ROWS, Tile};
 use super::vectors::{Lane, Load, Pairs, Same, Vector};
@@ -93,9 +96,13 @@ unsafe fn widen<V: Load<S>, S>(
 #[derive(Clone, Copy)]
 pub struct Kernels<T: 'static> {
     pub tiles: &'static Tiles<T>,
+    /// Of one vector.
+    pub lanes: usize,
     readers: &'static [Reader<T>],
     /// Dots of two narrow dtypes, which need neither widened first.
     narrow_dots: &'static [([DType; 2], &'static [DotLoop<T>])],
+    /// From the narrowest up.
+    masked: &'static [MaskedLoop<T>],
 }
 
 impl<T: Number> Kernels<T> {
@@ -111,16 +118,28 @@ impl<T: Number> Kernels<T> {
         reader.unwrap_or_else(|| unreachable!("a product in {} can't read {dtype}", T::DTYPE))
     }
 
+    #[inline]
+    pub fn masked(&self, columns: usize) -> Option<&'static MaskedLoop<T>> {
+        self.masked.iter().find(|masked| columns <= masked.columns)
+    }
+
     /// The dtype in which the few rows of dots must be given, and the loops for 1 row and up.
     #[inline]
     pub fn dots(&self, few: DType, many: DType, depth: usize) -> (DType, &'static [DotLoop<T>]) {
-        if depth < LONGEST_STEP {
+        if depth < self.lanes {
             return (T::DTYPE, std::slice::from_ref(&self.reader(many).short_dots));
         }
         match self.narrow_dots.iter().find(|(dtypes, _)| *dtypes == [few, many]) {
-            Some((_, loops)) => (few, loops),
-            None => (T::DTYPE, self.reader(many).dots),
+            Some((_, loops)) if depth >= LONGEST_STEP => (few, loops),
+            _ => (T::DTYPE, self.reader(many).dots),
         }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl<T> Kernels<T> {
+    fn with<V: Masked<Lane = T>>(self) -> Self {
+        Self { masked: V::LOOPS, ..self }
     }
 }
 
@@ -180,6 +199,7 @@ macro_rules! kernels {
                 by_rows: kernels!(@tiles $level, Same<T>, $width, false),
                 narrow: $level::tile::<V, Same<T>, ROWS, { usize::div_ceil($width, 2) }, false>,
             },
+            lanes: V::LANES,
             readers: &[
                 kernels!(@reader $level, $width, $rows, T::DTYPE, Same<T>),
                 $(kernels!(@reader $level, $width, $rows, <$S>::DTYPE, $S),)*
@@ -190,6 +210,7 @@ macro_rules! kernels {
                 ([DType::U8, DType::I8], kernels!(@dots $level, Pairs<V>, u8, i8, $pair_rows)),
                 ([DType::U8, DType::U8], kernels!(@dots $level, Pairs<V>, u8, u8, $pair_rows)),
             )?],
+            masked: &[],
         };
         KERNELS
     }};
@@ -230,13 +251,13 @@ macro_rules! numbers {
 #[cfg(target_arch = "x86_64")]
 numbers! {
     f32: |level| match level {
-        Level::Avx512 => kernels!(avx512, __m512, 4, [1 2 3 4], [f16, bf16]),
-        Level::Avx2 => kernels!(avx2, __m256, 2, [1 2], [f16, bf16]),
+        Level::Avx512 => kernels!(avx512, __m512, 4, [1 2 3 4], [f16, bf16]).with::<__m512>(),
+        Level::Avx2 => kernels!(avx2, __m256, 2, [1 2], [f16, bf16]).with::<__m256>(),
         Level::Baseline => kernels!(baseline, [f32; 4], 2, [1 2], [f16, bf16]),
     };
     f64: |level| match level {
-        Level::Avx512 => kernels!(avx512, __m512d, 4, [1 2 3 4], []),
-        Level::Avx2 => kernels!(avx2, __m256d, 2, [1 2], []),
+        Level::Avx512 => kernels!(avx512, __m512d, 4, [1 2 3 4], []).with::<__m512d>(),
+        Level::Avx2 => kernels!(avx2, __m256d, 2, [1 2], []).with::<__m256d>(),
         Level::Baseline => kernels!(baseline, [f64; 2], 2, [1 2], []),
     };
     i32: |level| match level {

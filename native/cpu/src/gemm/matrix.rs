@@ -57,6 +57,17 @@ impl Matrix<'_> {
         step(step(self.start, row, self.strides[0]), column, self.strides[1])
     }
 
+    /// Checks that a block with any strides lies within the elements, and points to its first.
+    #[inline]
+    pub fn corner(&self, rows: Range<usize>, columns: Range<usize>) -> *const u8 {
+        let (bytes, size) = (self.elements.bytes, self.dtype().size());
+        for row in [rows.start, rows.end - 1] {
+            let ends = [columns.start, columns.end - 1].map(|column| self.offset(row, column));
+            assert!(ends[0].max(ends[1]).saturating_mul(size) < bytes.len());
+        }
+        bytes.as_ptr().wrapping_add(self.offset(rows.start, columns.start) * size)
+    }
+
     /// Checks that a block with contiguous rows lies within the elements, and points to it.
     #[inline]
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Rows {
@@ -96,7 +107,7 @@ pub enum Bias<'a, T> {
     Rows(&'a [T]),
 }
 
-/// `a @ b + bias`, where the rows of `a` are contiguous.
+/// `a @ b + bias`, where the rows of `a` are contiguous, unless the method is masked.
 pub struct Product<'a, T> {
     pub a: Matrix<'a>,
     pub b: Right<'a, T>,

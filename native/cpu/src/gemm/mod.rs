@@ -9,6 +9,7 @@
 
 mod dots;
 mod kernels;
+mod masked;
 mod matrix;
 mod pack;
 mod partition;
@@ -39,6 +40,16 @@ pub type Batch<'a, T> = &'a (dyn Fn(usize, &mut dyn FnMut(Product<T>)) + Sync);
 /// How many columns of the result a tile holds.
 pub fn tile_width<T: Number>() -> usize {
     Kernels::<T>::up_to(Level::current()).tiles.columns
+}
+
+/// Below this depth, [`Method::Dots`] takes one element at a time.
+pub fn lanes<T: Number>() -> usize {
+    Kernels::<T>::up_to(Level::current()).lanes
+}
+
+/// Whether [`Method::Masked`] can make a result of so many columns.
+pub fn can_mask<T: Number>(columns: usize) -> bool {
+    Kernels::<T>::up_to(Level::current()).masked(columns).is_some()
 }
 
 /// Fills `out`, a batch of compact `[m, n]` matrices. No size is 0.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dots::{GROUP, LONGEST_STEP};
+use super::masked;
 use super::tiles::{MOST_COLUMNS, ROWS};
 use crate::{caches, threads};
 
@@ -38,6 +39,8 @@ pub enum Method {
     Streamed,
     /// In place, by contiguous columns: it has few of them, or `a` has few rows.
     Dots,
+    /// In place, as its contiguous rows take only a vector or two. Nothing is widened.
+    Masked,
 }
 
 impl Method {
@@ -88,6 +91,9 @@ impl Partition {
         if method == Method::Dots {
             return Self::for_dots([m, k, n], count, size, machine);
         }
+        if method == Method::Masked {
+            return Self::for_masked([m, k, n], count, size, machine);
+        }
         let streams = method == Method::Streamed;
         let deepest = even_part(k, DEPTH_BYTES / size, 4);
         let depth =
@@ -117,6 +123,14 @@ impl Partition {
             _ => cuts.map(piece).min_by_key(time).expect("there is a thread"),
         };
         Self { depth, height, width, tasks }
+    }
+
+    /// Only the rows are cut. Each step of a row takes a whole vector, as does its result.
+    fn for_masked([m, k, n]: [usize; 3], count: usize, size: usize, machine: Machine) -> Self {
+        let work = (count * m).saturating_mul(k + 4) * (n * size).div_ceil(64) * 2;
+        let tasks = threads::tasks_among(machine.threads, work + count * SETUP_WORK / 2);
+        let height = m.div_ceil(tasks.div_ceil(count)).next_multiple_of(masked::ROWS);
+        Self { depth: even_part(k, DEPTH_BYTES / size, 4), height, width: n, tasks }
     }
 
     /// Only the longer side is cut, so that each thread reads one run of the larger operand.
@@ -166,7 +180,7 @@ mod tests {
 
     #[test]
     fn many_threads_get_a_fair_share_and_pack_little() {
-        use Method::{Dots, Packed};
+        use Method::{Dots, Masked, Packed};
         let products = [
             ([1024; 3], 1, Packed),
             ([2048; 3], 1, Packed),
@@ -177,6 +191,8 @@ mod tests {
             ([127, 64, 129], 480, Packed),
             ([1, 4096, 4096], 1, Dots),
             ([200_000, 384, 1], 1, Dots),
+            ([1_000_003, 3, 3], 1, Masked),
+            ([4, 4, 4], 100_000, Masked),
         ];
         for (size, count, method) in products {
             for (threads, columns, cache) in

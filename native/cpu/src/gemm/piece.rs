@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::dots::{Dots, GROUP};
 use super::kernels::{Kernels, Number, TileLoop};
+use super::masked::Strip;
 use super::matrix::{Bias, Matrix, Product, Right};
 use super::pack::{BAND, SLACK, pack};
 use super::partition::{Method, parts};
@@ -40,7 +41,8 @@ impl<T: Number> Piece<T> {
                     self.kernels.dots(few.dtype(), many.dtype(), shortest).0 != few.dtype();
                 if widens { rows.len().min(BAND_ROWS) * self.depth } else { 0 }
             }
-            _ => self.tile_spaces(product).iter().sum(),
+            (Method::Masked, _) => 0,
+            _ => self.own_space() + self.tile_spaces(product).iter().sum::<usize>(),
         }
     }
 
@@ -51,7 +53,12 @@ impl<T: Number> Piece<T> {
         unsafe {
             match (self.method, product.b) {
                 (Method::Dots, Right::Stored(b)) => self.by_dots(product, b, space),
-                _ => self.by_tiles(product, space),
+                (Method::Masked, Right::Stored(b)) => self.by_masks(product, b),
+                _ if self.own_space() > 0 => self.by_own_sums(product, space),
+                _ => {
+                    let first = self.rows.start * self.size[2] + self.columns.start;
+                    self.by_tiles(product, space, (self.c.add(first), self.size[2]));
+                }
             }
         }
     }
@@ -66,11 +73,35 @@ impl<T: Number> Piece<T> {
         }
     }
 
+    /// The room for sums that are kept apart. While `b` streams they are written again and again, and
+    /// beside another thread's they would pass between the two caches each time.
+    fn own_space(&self) -> usize {
+        let is_needed = self.method == Method::Streamed && self.size[1] > self.depth;
+        if is_needed {
+            self.rows.len() * self.columns.len().next_multiple_of(MOST_COLUMNS)
+        } else {
+            0
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn by_own_sums(&self, product: &Product<T>, space: &mut [T]) {
+        let (sums, space) = space.split_at_mut(self.own_space());
+        let pitch = sums.len() / self.rows.len();
+        // SAFETY: `sums` has that many rows of at least this piece's columns.
+        unsafe { self.by_tiles(product, space, (sums.as_mut_ptr(), pitch)) };
+        for (row, sums) in self.rows.clone().zip(sums.chunks(pitch)) {
+            // SAFETY: each slice is gone before the next is made.
+            unsafe { self.c_row(row) }.copy_from_slice(&sums[..self.columns.len()]);
+        }
+    }
+
     /// The room for panels, for a tile at the edge and one of biases, and for rows that are widened.
     fn tile_spaces(&self, product: &Product<T>) -> [usize; 3] {
         let width = self.kernels.tiles.columns;
         let packed = match self.method {
-            Method::Packed | Method::Dots => self.columns.len(),
+            Method::Packed | Method::Dots | Method::Masked => self.columns.len(),
             Method::InPlace | Method::Streamed => self.columns.len() % width,
         };
         let widens = product.a.dtype() != T::DTYPE
@@ -80,9 +111,14 @@ impl<T: Number> Piece<T> {
     }
 
     /// # Safety
-    /// As for [`Self::run`].
-    unsafe fn by_tiles(&self, product: &Product<T>, space: &mut [T]) {
-        let (kernels, [_, k, n]) = (&self.kernels, self.size);
+    /// From `out` on, as many rows and columns as this piece has are writable, `pitch` apart.
+    unsafe fn by_tiles(
+        &self,
+        product: &Product<T>,
+        space: &mut [T],
+        (out, pitch): (*mut T, usize),
+    ) {
+        let (kernels, k) = (&self.kernels, self.size[1]);
         let width = kernels.tiles.columns;
         let [panels, edge, _] = self.tile_spaces(product);
         let (panels, space) = space.split_at_mut(panels);
@@ -134,7 +170,8 @@ impl<T: Number> Piece<T> {
                             )
                         }
                     };
-                    let c = (self.c.wrapping_add(rows.start * n + column), n as isize);
+                    let at = (rows.start - self.rows.start) * pitch + column - self.columns.start;
+                    let c = (out.wrapping_add(at), pitch as isize);
                     let (start, start_apart) = match (first, product.bias) {
                         (0, Bias::None) => ((zeros.as_ptr(), 0), 0),
                         (0, Bias::Columns(bias)) => ((bias[columns.clone()].as_ptr(), 0), width),
@@ -200,6 +237,33 @@ impl<T: Number> Piece<T> {
             for row in 0..rows as isize {
                 tile.c.0.offset(row * tile.c.1).copy_from(edge.offset(row * stride), columns);
             }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn by_masks(&self, product: &Product<T>, b: Matrix) {
+        let ([_, k, n], a, zeros) = (self.size, &product.a, [T::default(); MOST_COLUMNS]);
+        let masked = self.kernels.masked(n).expect("a loop takes so many columns");
+        assert!([a.dtype(), b.dtype()] == [T::DTYPE; 2] && self.columns.len() == n);
+        let c = self.c.wrapping_add(self.rows.start * n);
+        let sums = (c.cast_const(), n as isize);
+        let mut start = match product.bias {
+            Bias::None => (zeros[..n].as_ptr(), 0),
+            Bias::Columns(bias) => (bias[..n].as_ptr(), 0),
+            Bias::Rows(bias) => {
+                // SAFETY: each slice is gone before the next is made.
+                self.rows.clone().for_each(|row| unsafe { self.c_row(row) }.fill(bias[row]));
+                sums
+            }
+        };
+        for depths in parts(0..k, self.depth) {
+            let (size, b) = ([self.rows.len(), depths.len(), n], b.block(depths.clone(), 0..n));
+            let a = (a.corner(self.rows.clone(), depths).cast(), a.strides);
+            // SAFETY: both blocks were checked, and are of `T`. `start` was cut to a row, or is `c`,
+            // whose rows are this piece's. The kernels are those for this CPU.
+            unsafe { (masked.run)(&Strip { size, a, b: (b.0.cast(), b.1), start, c }) };
+            start = sums;
         }
     }
 

@@ -56,6 +56,9 @@ fn check<T: Number, A: Element, B: Element>(size @ [m, k, n]: [usize; 3], ways: 
         };
         for (level, kernels) in levels() {
             for &way in ways {
+                if way.0 == Method::Masked && kernels.masked(n).is_none() {
+                    continue;
+                }
                 let b = if way.1 { &transposed } else { &b };
                 let out = product(kernels, size, way, (&a, b), bias);
                 let wrong = (0..m * n).find(|&i| out[i] != wanted(i));
@@ -93,13 +96,27 @@ fn each_method_agrees_with_plain_loops_at_the_edges_of_tiles() {
 
 #[test]
 fn dots_agree_with_plain_loops_at_the_edges_of_steps_groups_and_bands() {
-    let depths = [31, 32, 33, 47, 63, 64, 65].map(|k| [3, k, 5]);
+    let depths =
+        [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 63, 64, 65].map(|k| [3, k, 5]);
     let sides = [[1, 40, 9], [2, 40, 6], [4, 40, 8], [9, 40, 1], [7, 40, 3], [33, 40, 35]];
     // The last stretch of the last depth is shorter than a step.
     let long = [[5, 4097, 6], [1, 129 * 4096 + 1, 1]];
     for size in depths.into_iter().chain(sides).chain(long) {
         check_each_dtype(size, &[(Method::Dots, true)]);
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn masks_agree_with_plain_loops_at_each_width() {
+    threads::set_count(4);
+    for n in 1..=32 {
+        for size in [[1, 1, n], [7, 3, n], [15, 520, n], [3001, 70, n]] {
+            check::<f32, f32, f32>(size, &[(Method::Masked, false)]);
+            check::<f64, f64, f64>(size, &[(Method::Masked, false)]);
+        }
+    }
+    assert_eq!(can_mask::<f32>(16), Level::current() >= Level::Avx2);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::Loops;
-use super::source::Block;
+use super::source::{Block, Strengths};
 use crate::Level;
 use crate::lanes::AHEAD;
 use crate::simd::prefetch;
@@ -138,9 +138,18 @@ unsafe fn avx2<V: Floats, const MAX: bool>(block: Block<V::Lane>, extremes: &mut
 /// Replaces the loops along lines, in those of the maximum and of the minimum.
 #[inline(always)]
 pub(super) fn with_vectors<T: Extremes>([max, min]: [Loops<T>; 2]) -> [Loops<T>; 2] {
+    let strengths = Strengths { shortest: 16 / size_of::<T>(), ..max.strengths };
     [
-        Loops { along: |block, found| T::of_lines::<true>(Level::Avx512, block, found), ..max },
-        Loops { along: |block, found| T::of_lines::<false>(Level::Avx512, block, found), ..min },
+        Loops {
+            along: |block, found| T::of_lines::<true>(Level::Avx512, block, found),
+            strengths,
+            ..max
+        },
+        Loops {
+            along: |block, found| T::of_lines::<false>(Level::Avx512, block, found),
+            strengths,
+            ..min
+        },
     ]
 }
 

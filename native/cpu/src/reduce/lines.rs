@@ -59,7 +59,7 @@ pub struct Computed<'a> {
 
 impl Computed<'_> {
     /// Fills `room` with the elements from this position on.
-    pub fn fill(&mut self, position: usize, room: &mut [u8]) {
+    fn fill(&mut self, position: usize, room: &mut [u8]) {
         let [own, read] = self.widths;
         let Some(convert) = self.convert else {
             return self.evaluator.run(position, &mut [(room, own)]);
@@ -107,6 +107,13 @@ impl Lines<'_> {
                 computed.line = line;
                 space(&mut computed.line, len)
             }
+        }
+    }
+
+    pub fn fill(&mut self, offset: usize, room: &mut [u8]) {
+        match self {
+            Self::Stored(reader) => reader.fill(offset, room),
+            Self::Computed(computed) => computed.fill(offset, room),
         }
     }
 

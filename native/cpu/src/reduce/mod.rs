@@ -11,7 +11,7 @@ mod source;
 use std::ops::Range;
 
 use lines::Reduced;
-use source::{Block, LINE, Source};
+use source::{Block, JOINED, LINE, RUN, Source, Strengths};
 use tenon_backend::chain::{Chain, Reduction};
 use tenon_backend::kernel::ReduceOp;
 use tenon_backend::{Array, DType, Element, Kind, Output, Result};
@@ -34,7 +34,10 @@ struct Loops<A> {
     identity: A,
     /// A total that no further element can change, as true is for `any`.
     settled: Option<A>,
+    strengths: Strengths,
 }
+
+const TOTALS: Strengths = Strengths { joins: true, ..Strengths::USUAL };
 
 impl<A: Element> Loops<A> {
     fn fold(&self, values: &[A]) -> A {
@@ -64,6 +67,7 @@ macro_rules! loops {
             },
             identity: $identity,
             settled: None,
+            strengths: TOTALS,
         }
     };
 }
@@ -101,7 +105,8 @@ pub fn reduce_chain(
     let readable = inputs.iter().map(|x| elementwise::readable(x)).collect::<Result<Vec<_>>>()?;
     let inputs = Vec::from_iter(readable.iter().map(|x| &**x));
     let computed = Reduced::Computed(Program::of(chain, layout.len()), &inputs, layout, dtype);
-    if Source::new(computed, *axes, dtype).has_runs {
+    let joins = !matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin);
+    if Source::new(computed, *axes, dtype, Strengths { joins, ..Strengths::USUAL }).has_runs {
         return of_any(*op, *axes, computed, out);
     }
     let mut stored = Array::allocate(out.storage.backend(), dtype, inputs[0].shape())?;
@@ -119,7 +124,9 @@ fn of_any(op: ReduceOp, axes: usize, x: Reduced, out: &mut Output) -> Result<()>
         (Prod, Kind::Float) => {
             with_real!(out.dtype, T => totals(loops!(T, 1.0, |a, b| a * b), axes, x, out))
         }
-        (Sum, Kind::Bool) if !Source::new(x, axes, DType::Bool).across => counts(axes, x, out),
+        (Sum, Kind::Bool) if !Source::new(x, axes, DType::Bool, TOTALS).across => {
+            counts(axes, x, out)
+        }
         (Sum, Kind::Bool | Kind::Signed | Kind::Unsigned) => {
             totals(loops!(u64, 0, u64::wrapping_add), axes, x, out)
         }
@@ -177,12 +184,17 @@ fn halves(range: Range<usize>) -> [Range<usize>; 2] {
 }
 
 fn totals<A: Element>(loops: Loops<A>, axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
-    let source = Source::new(x, axes, out.dtype);
+    let source = Source::new(x, axes, out.dtype, loops.strengths);
     let results = storage::target::<A>(out);
     let mut later = source.partials(results, &|source, depths, first, mut totals| {
         let mut outputs = first..first + totals.len();
-        if source.across {
+        if source.across && depths.len() <= RUN {
             total_across(loops, source, depths, outputs, totals);
+        } else if source.across {
+            // Totals beside another thread's would pass between the two caches with each line.
+            let mut own = totals.to_vec();
+            total_across(loops, source, depths, outputs, &mut own);
+            totals.copy_from_slice(&own);
         } else if depths.len() > LINE {
             for (output, total) in outputs.zip(totals) {
                 *total = total_along(loops, source, depths.clone(), output);
@@ -205,8 +217,9 @@ fn totals<A: Element>(loops: Loops<A>, axes: usize, x: Reduced, out: &mut Output
 /// Counts true elements in narrow lanes: widening each to 64 bits would take most of the time.
 fn counts(axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
     let results = storage::target::<u64>(out);
-    let mut later =
-        Source::new(x, axes, DType::Bool).partials(results, &|source, depths, first, counts| {
+    let mut later = Source::new(x, axes, DType::Bool, TOTALS).partials(
+        results,
+        &|source, depths, first, counts| {
             for (output, count) in (first..).zip(counts) {
                 let lines = depths.clone().step_by(LINE).map(|start| {
                     let flags = source.line::<u8>(output, start..depths.end.min(start + LINE));
@@ -217,7 +230,8 @@ fn counts(axes: usize, x: Reduced, out: &mut Output) -> Result<()> {
                 });
                 *count = lines.map(u64::from).sum();
             }
-        })?;
+        },
+    )?;
     for row in later.elements_mut::<u64>().chunks(results.len()) {
         results.iter_mut().zip(row).for_each(|(count, more)| *count += more);
     }
@@ -269,14 +283,33 @@ fn total_across<A: Element>(
     outputs: Range<usize>,
     totals: &mut [A],
 ) {
-    if depths.len() > 64 {
+    if depths.len() > RUN * source.joined {
         let ([low, high], mut rest) = (halves(depths), totals.to_vec());
         total_across(loops, source, low, outputs.clone(), totals);
         total_across(loops, source, high, outputs, &mut rest);
         return (loops.across)(Block::of(&rest), totals);
     }
+    if source.joined > 1 {
+        let width = source.joined * totals.len();
+        total_joined(loops, source.block(&mut depths, outputs), width, totals);
+        return assert!(depths.is_empty(), "a run of joined lines is one block");
+    }
     totals.fill(loops.identity);
     while !depths.is_empty() {
         (loops.across)(source.block(&mut depths, outputs.clone()), totals);
     }
+}
+
+/// Lines too narrow to fill the vectors are combined as fewer, wider ones, which are then halved.
+fn total_joined<A: Element>(loops: Loops<A>, block: Block<A>, mut width: usize, totals: &mut [A]) {
+    let values = block.flat();
+    let (mut joined, rest) = ([loops.identity; JOINED], &values[values.len() / width * width..]);
+    (loops.across)(Block::rows(values, width), &mut joined[..width]);
+    (loops.across)(Block::of(rest), &mut joined[..rest.len()]);
+    while width > totals.len() {
+        width /= 2;
+        let (low, high) = joined.split_at_mut(width);
+        (loops.across)(Block::of(&high[..width]), low);
+    }
+    totals.copy_from_slice(&joined[..width]);
 }

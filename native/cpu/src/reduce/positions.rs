@@ -6,7 +6,7 @@ use tenon_backend::{Output, Result};
 
 use super::Loops;
 use super::lines::Reduced;
-use super::source::{Block, LINE, Source};
+use super::source::{Block, LINE, Source, Strengths};
 use crate::lanes::Ordered;
 use crate::simd::vectorized;
 use crate::storage;
@@ -23,7 +23,8 @@ pub(super) fn positions<T: Ordered, const MAX: bool>(
     x: Reduced,
     out: &mut Output,
 ) -> Result<()> {
-    let mut source = Source::new(x, 1, x.dtype().widened());
+    let mut source =
+        Source::new(x, 1, x.dtype().widened(), Strengths { joins: false, ..loops.strengths });
     let results = storage::target::<i64>(out);
     let mut later = source.partials(results, &|source, depths, first, found| {
         let outputs = first..first + found.len();

@@ -22,10 +22,36 @@ const SEGMENT: usize = 1 << 16;
 /// A large reduction is cut into about this many pieces, whatever the number of threads.
 const PIECES: usize = 512;
 
+/// The depth of a piece that is read across, at the least.
+const LEAST_DEPTH: usize = 256;
+
+/// The most outputs that are read across at once: fewer where that leaves too few pieces.
+fn group_across(outputs: usize, depth: usize) -> usize {
+    (outputs.saturating_mul(depth.div_ceil(LEAST_DEPTH)) / (PIECES / 8)).clamp(LINE / 4, LINE)
+}
+
 /// How much of the depth goes into one piece, given the number of groups and the outputs in each.
 fn segment_length(depth: usize, [groups, group]: [usize; 2], across: bool) -> usize {
-    let least = SEGMENT.div_ceil(group).max(if across { 256 } else { LINE });
+    let least = SEGMENT.div_ceil(group).max(if across { LEAST_DEPTH } else { LINE });
     depth.div_ceil(PIECES.div_ceil(groups)).max(least).next_power_of_two()
+}
+
+/// Narrow lines that lie end to end are joined into ones of up to this many elements.
+pub const JOINED: usize = 256;
+/// So many lines are combined one after another, and their totals then pairwise.
+pub const RUN: usize = BLOCK / JOINED;
+
+/// What the loops of a reduction do well, which decides the way that it reads.
+#[derive(Clone, Copy)]
+pub struct Strengths {
+    /// The shortest contiguous line that is worth reducing by itself.
+    pub shortest: usize,
+    /// Whether lines across may be joined.
+    pub joins: bool,
+}
+
+impl Strengths {
+    pub const USUAL: Self = Self { shortest: 16, joins: false };
 }
 
 type Partial<'f, 'a, R> = dyn Fn(&mut Source<'a>, Range<usize>, usize, &mut [R]) + Sync + 'f;
@@ -53,6 +79,12 @@ impl<'a, T> Block<'a, T> {
     pub fn line(&self, number: usize) -> &'a [T] {
         &self.values[number * self.stride..][..self.width]
     }
+
+    /// All the elements of lines that lie end to end.
+    pub fn flat(&self) -> &'a [T] {
+        assert_eq!(self.stride, self.width);
+        &self.values[..self.lines * self.width]
+    }
 }
 
 /// Reads along the reduced axes, so that a line holds elements of one output; or across them, where
@@ -72,12 +104,14 @@ pub struct Source<'a> {
     /// Whether neighbours in a line are neighbours in memory.
     pub has_runs: bool,
     pub across: bool,
+    /// How many lines across make a joined one: a power of two.
+    pub joined: usize,
     pub outputs: usize,
     depth: usize,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(x: Reduced<'a>, axes: usize, dtype: DType) -> Self {
+    pub fn new(x: Reduced<'a>, axes: usize, dtype: DType, strengths: Strengths) -> Self {
         let (shape, strides) = (x.layout().shape(), x.layout().strides());
         let kept = shape.len() - axes;
         let mut order: Shape = (kept..shape.len()).collect();
@@ -88,7 +122,13 @@ impl<'a> Source<'a> {
         let outer = Cursor::new(&shape[..kept], [&strides[..kept]]);
         let (outputs, depth) = (shape[..kept].iter().product(), sizes.iter().product());
         let nearer = outer.steps()[0].unsigned_abs() < reduced.steps()[0].unsigned_abs();
-        let across = outputs >= 8 && (depth < 16 || (nearer && outer.run() >= 8));
+        let is_table = [outer.run(), reduced.run()] == [outputs, depth]
+            && [outer.steps(), reduced.steps()] == [[1], [outputs as isize]];
+        let joins =
+            strengths.joins && is_table && (2..JOINED / 4).contains(&outputs) && depth > RUN;
+        let is_run = reduced.steps() == [1] && reduced.run() == depth;
+        let is_short = depth < if is_run { strengths.shortest } else { Strengths::USUAL.shortest };
+        let across = joins || outputs >= 8 && (is_short || (nearer && outer.run() >= 8));
         let (read, others) = if across { (outer, reduced) } else { (reduced, outer) };
         let in_place = x.dtype() == dtype && read.steps() == [1] && others.steps()[0] >= 0;
         Self {
@@ -103,6 +143,7 @@ impl<'a> Source<'a> {
             origin: x.layout().offset(),
             gathered: Vec::new(),
             across,
+            joined: if joins { 1 << (JOINED / outputs).ilog2() } else { 1 },
             outputs,
             depth,
         }
@@ -144,16 +185,16 @@ impl<'a> Source<'a> {
             let values = &cast_slice(bytes)[self.reader.offset_at(origin, part.start)..];
             return Block { values, stride: self.others.steps()[0] as usize, lines: count, width };
         }
-        if let Lines::Computed(computed) = &mut self.reader
+        if self.has_runs
             && part.start == 0
             && [self.runs[0] as isize, self.others.steps()[0]] == [width as isize; 2]
         {
-            // The lines lie end to end, so they are computed as one.
+            // The lines lie end to end, so they are converted or computed as one.
             let count = count.min(self.runs[1] - first % self.runs[1]);
             lines.start += count;
             let [origin] = self.others.offsets_at([self.origin], first);
             let room = space(&mut self.gathered, count * width * size_of::<T>());
-            computed.fill(origin, room);
+            self.reader.fill(origin, room);
             return Block { values: cast_slice(room), stride: width, lines: count, width };
         }
         lines.start += count;
@@ -174,7 +215,11 @@ impl<'a> Source<'a> {
     /// multiples no group reaches across.
     fn grouping(&self) -> (usize, usize) {
         let span = if self.across && self.runs[0] >= 32 { self.runs[0] } else { self.outputs };
-        let most = if self.across { LINE } else { (BLOCK / self.depth).max(1) };
+        let most = if self.across {
+            group_across(self.outputs, self.depth)
+        } else {
+            (BLOCK / self.depth).max(1)
+        };
         (span.div_ceil(span.div_ceil(most)), span)
     }
 

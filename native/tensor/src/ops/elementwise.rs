@@ -4,6 +4,9 @@ use super::axes::broadcast_shapes;
 use crate::kernel::{BinaryOp, ReduceOp, Rule, UnaryOp};
 use crate::{DType, Kind, Result, Scalar, Tensor, ensure, invalid};
 
+/// Up to this many elements, the fixed costs of an op outweigh its loop.
+const FEW: usize = 256;
+
 impl Tensor {
     pub fn unary(&self, op: UnaryOp) -> Result<Self> {
         let dtype = computes_in(op.rule(), self.dtype(), self.dtype())?;
@@ -59,7 +62,10 @@ impl Tensor {
         }
         // A comparison with a number that the dtype can't hold still has an answer.
         let own = if op.rule() == Rule::Test && !number.fits(dtype) { DType::I64 } else { dtype };
-        self.binary(op, &Tensor::scalar(self.backend(), own, number)?)
+        // A few copies of the number cost less than reading one through a broadcast view.
+        let is_plain = self.backend().is_host() && !self.is_traced() && !self.is_captured();
+        let shape = if is_plain && self.len() <= FEW { self.shape() } else { &[] };
+        self.binary(op, &Tensor::full(self.backend(), own, shape, number)?)
     }
 
     pub(crate) fn binary_float(&self, op: BinaryOp, number: f64) -> Result<Self> {

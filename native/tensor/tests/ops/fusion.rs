@@ -88,6 +88,12 @@ fn a_chain_and_the_reduction_that_ends_it_are_one_step() {
     for axes in [Axes::ALL, Axes::one(0), Axes::one(1)] {
         assert_eq!(agree(&|x| vec![reduce::sum(&chain(x), axes.clone()).unwrap()], &forms), 1);
     }
+    for (axis, width) in [(0, 3), (0, 10), (0, 63), (1, 5), (1, 20)] {
+        let table = [(F32, vec![70_001, width]), (F32, vec![width])];
+        for total in [reduce::sum, reduce::max] {
+            assert_eq!(agree(&|x| vec![total(&chain(x), Axes::one(axis)).unwrap()], &table), 1);
+        }
+    }
     let both = |x: &[Tensor]| {
         let (first, _unused) = (chain(x), x[0].unary(UnaryOp::Exp));
         vec![first.unary(UnaryOp::Exp).unwrap(), first]

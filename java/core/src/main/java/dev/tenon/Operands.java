@@ -54,19 +54,25 @@ final class Operands {
   private static IllegalStateException closed(String op, String which, Tensor tensor) {
     Handle handle = tensor.handle();
     String summary = TensorNatives.describeFreed(handle.summary());
-    String remedy =
-        handle.wasFreedByScope()
-            ? "its scope freed it. Pass it to the scope's keep or retainOnly, or make it in"
-                + " Scope.outside if it is a constant or is cached. A function given to Grad has a"
-                + " scope of its own"
-            : "close() was called on it. Close it after its last use, or put it in a SharedTensor"
-                + " if other threads read it";
     Trace trace = handle.trace;
     String subject = summary == null ? which : which + ", " + summary + ",";
     String places = trace == null ? Trace.HINT : trace.places();
     return new IllegalStateException(
-        op + ": " + subject + " is closed: " + remedy + ". " + places,
+        op + ": " + subject + " is closed: " + remedy(handle) + ". " + places,
         trace == null ? null : trace.stacks());
+  }
+
+  private static String remedy(Handle handle) {
+    if (handle.wasStepped) {
+      return "Optimizer.stepInPlace used up its state. Take the parameters from the state that it"
+          + " returned, or call step, which keeps the old state";
+    }
+    return handle.wasFreedByScope()
+        ? "its scope freed it. Pass it to the scope's keep or retainOnly, or make it in"
+            + " Scope.outside if it is a constant or is cached. A function given to Grad has a"
+            + " scope of its own"
+        : "close() was called on it. Close it after its last use, or put it in a SharedTensor"
+            + " if other threads read it";
   }
 
   private static String nameOf(Object op) {

@@ -200,7 +200,7 @@ public final class Optimizer {
         }
       }
     }
-    state.close();
+    state.close(true);
     return next;
   }
 
@@ -404,10 +404,16 @@ public final class Optimizer {
     /** Frees the parameters and the rest. */
     @Override
     public void close() {
+      close(false);
+    }
+
+    private void close(boolean wasStepped) {
       // With no iterator, as this must not fail after a step in place, even on a full heap.
       for (int leaf = 0; leaf < rows.size(); leaf++) {
         for (int kind = 0; kind < kinds.size(); kind++) {
-          rows.get(leaf).get(kind).close();
+          Tensor x = rows.get(leaf).get(kind);
+          x.handle().wasStepped |= wasStepped;
+          x.close();
         }
       }
     }

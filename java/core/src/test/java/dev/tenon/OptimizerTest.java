@@ -5,6 +5,7 @@ import static dev.tenon.DType.FLOAT16;
 import static dev.tenon.DType.FLOAT32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
@@ -92,6 +93,9 @@ class OptimizerTest {
         var old = state;
         state = optimizer.stepInPlace(old, Grad.grad(OptimizerTest::loss, old.parameters()));
         assertThat(old.parameters().get("layer")).allMatch(Tensor::isClosed);
+        assertThatIllegalStateException()
+            .isThrownBy(old.parameters().get("layer").get(0)::sum)
+            .withMessageContaining("is closed: Optimizer.stepInPlace used up its state");
       }
       Map<String, Tensor> found = state.tensors();
       after(3, optimizer, optimizer.start(parameters))

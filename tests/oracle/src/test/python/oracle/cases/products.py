@@ -81,6 +81,26 @@ def large_products(book: Book, draw: Draw) -> None:
             matmul(book, a, draw.tensor(dtype, right, "plain", layout))
 
 
+def thin_products(book: Book, draw: Draw) -> None:
+    """Results of one or two vectors a row. An infinity must not reach the lanes beside it."""
+    layouts = [*LAYOUTS, "broadcast"]
+    for dtype, n in itertools.product(WORKING, range(1, 35)):
+        for m, k in [(draw.integer(1, 20), draw.integer(1, 20)), (draw.pick([3, 15, 67]), 531)]:
+            values = "holed" if k < 20 else "plain"
+            a, b = draw.tensor(dtype, (2, m, k), values), draw.tensor(dtype, (k, n), values)
+            matmul(book, a, b)
+            weight, bias = draw.tensor(dtype, (n, k)), draw.tensor(dtype, (n,))
+            tolerance = of_terms("dot", formulas.linear)
+            call = Nn.linear(a, weight, bias)
+            book.formula(call, dtype, tolerance, formulas.linear, a, weight, bias)
+    for left, right in itertools.product(layouts, repeat=2):
+        a = draw.tensor("float32", (13, 41), "plain", left)
+        matmul(book, a, draw.tensor("float32", (41, 11), "plain", right))
+    for layout in ["compact", "transposed"]:
+        points = draw.tensor("float32", (50_001, 3), "plain", layout)
+        matmul(book, points, draw.tensor("float32", (3, 3)))
+
+
 BYTES = ["int8", "uint8"]
 # Each way in which a product is computed, as rows, depth and columns: dots of each number of rows,
 # and of each remainder of the depth; tiles that stream, that read in place, and that pack.
@@ -230,6 +250,7 @@ WRITERS = [
     small_products,
     tiles,
     large_products,
+    thin_products,
     wider_results,
     half_operands,
     byte_operands,

@@ -138,6 +138,15 @@ def large_reductions(book: Book, draw: Draw) -> None:
         over_axes(book, "prod", draw.given(draw.wild("int16", shape) | 1), axes, False)
 
 
+def narrow_tables(book: Book, draw: Draw) -> None:
+    """Rows that are joined to fill the vectors, and rows that are converted as one run."""
+    for width, dtype in itertools.product([2, 3, 4, 7, 10, 16, 33, 63, 64], ALL):
+        height = draw.pick([64, 65, 257, 16_384 // width + 1, 40_000 // width])
+        x = draw.tensor(dtype, (height, width), draw.pick(["plain", "holed"]), "compact")
+        for op, axis in itertools.product(["sum", draw.pick(["max", "min", "any"])], [0, 1]):
+            over_axes(book, op, x, (axis,), False)
+
+
 def hard_sums(book: Book, draw: Draw) -> None:
     """Equal terms round alike, so adding them in a row is off by thousands of ULPs."""
     for (shape, axes), dtype in itertools.product(LARGE, FLOATS):
@@ -227,4 +236,12 @@ def diff(x: Array, order: int, axis: int, dtype: str) -> Array:
     return x
 
 
-WRITERS = [small_reductions, large_reductions, hard_sums, steady_products, quantiles, scans]
+WRITERS = [
+    small_reductions,
+    large_reductions,
+    narrow_tables,
+    hard_sums,
+    steady_products,
+    quantiles,
+    scans,
+]

@@ -21,6 +21,9 @@ public final class Handle extends WeakReference<Object> {
   /** Where this was made and freed, if that is recorded. */
   public final @Nullable Trace trace = Trace.start();
 
+  /** Whether an optimizer's step in place closed this. */
+  public boolean wasStepped;
+
   // Not volatile: the library refuses an id that a racing thread has just freed.
   long id;
 
