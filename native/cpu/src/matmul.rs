@@ -61,7 +61,7 @@ fn typed<T: Number>(inputs: &[&Array], out: &mut Output) -> Result<()> {
         let columns = matrix_transpose(&*with_contiguous_rows(&matrix_transpose(b))?);
         return products(a, &columns, by_columns, Some(Method::Dots), storage::target(out));
     }
-    // The left operand is read in place and the right one is copied, so a large one goes left if it
+    // Tiles read the left operand in place and pack a large right one, so that one goes left if it
     // lies the right way for that: the transposes, multiplied in the other order.
     let swap = (n == 1 && m > 1 && strides(a)[1] != 1)
         || (n <= THIN && m > LOPSIDED * n && strides(a)[1] != 1)

@@ -1,7 +1,7 @@
 //! The loops for a result of few columns, which would fill only part of a tile.
 //!
-//! A row of `b` or of the result is one or two vectors, of which the last is masked. So nothing is
-//! packed or copied, and `a` may have any strides.
+//! A row of `b` or of the result is one or two vectors, of which the last is masked. So these loops
+//! need no packing, and read an `a` of any strides.
 
 /// `c = start + a @ b`. The rows of all but `a` are contiguous, and a stride leads to the next.
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86-64 has the loops"))]
@@ -19,7 +19,7 @@ pub struct Strip<T> {
 pub const ROWS: usize = 8;
 
 pub struct MaskedLoop<T> {
-    /// The most that it takes. It needs more than the loop before it takes.
+    /// The most columns. It needs more than the previous loop's most.
     pub columns: usize,
     /// Needs the operands to be readable, and the compact `c` to be writable.
     pub run: unsafe fn(&Strip<T>),

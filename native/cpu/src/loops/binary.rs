@@ -6,6 +6,7 @@ use tenon_backend::{Bool, DType, Kind, bf16, f16};
 
 use super::{Loop, complex, each, undefined, with_integer};
 use crate::lanes::Ordered;
+use crate::math;
 use crate::storage::{with_real, with_word};
 
 pub fn binary(op: BinaryOp, dtype: DType) -> Loop {
@@ -101,15 +102,12 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         LessEqual => each!(CHEAP, |a: T, b: T| Bool::from(a <= b)),
         Greater => each!(CHEAP, |a: T, b: T| Bool::from(a > b)),
         GreaterEqual => each!(CHEAP, |a: T, b: T| Bool::from(a >= b)),
-        Pow => each!(CALL, |a: T, b: T| a.powf(b)),
-        Atan2 => each!(CALL, |a: T, b: T| a.atan2(b)),
+        Pow if dtype == DType::F32 => pow(),
+        Pow => each!(CALL, |a: f64, b: f64| a.powf(b)),
+        Atan2 => each!(BLOCKS, isa, |a, b: T| math::atan2(a, b, isa)),
         Hypot => each!(CHEAP, |a: T, b: T| hypot(a as f64, b as f64, size_of::<T>() == 8) as T),
         NextAfter => each!(CALL, |a: T, b: T| Libm::<T>::nextafter(a, b)),
-        LogAddExp => each!(CALL, |a: T, b: T| {
-            // Equal infinities have no difference.
-            let gap = if a == b { 0.0 } else { (a - b).abs() };
-            a.greater(b) + (-gap).exp().ln_1p()
-        }),
+        LogAddExp => each!(BLOCKS, isa, |a, b: T| math::log_add_exp(a, b, isa)),
         Remainder => each!(CALL, |a: T, b: T| match a % b {
             0.0 => T::copysign(0.0, b),
             left => left + if overshoots(left, b) { b } else { 0.0 },
@@ -124,6 +122,10 @@ fn float(op: BinaryOp, dtype: DType) -> Loop {
         Copysign | BitwiseAnd | BitwiseOr | BitwiseXor | LeftShift | RightShift | LogicalAnd
         | LogicalOr | LogicalXor => undefined(op.name(), dtype),
     })
+}
+
+fn pow() -> Loop {
+    each!(BLOCKS, isa, |a, b: f32| math::pow(a, b, isa))
 }
 
 /// Within an ULP, in a form that becomes vector code. The square of a `float32` needs no scaling.

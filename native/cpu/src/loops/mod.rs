@@ -3,6 +3,7 @@
 mod binary;
 mod complex;
 mod slope;
+mod trig;
 mod unary;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -41,6 +42,7 @@ impl Loop {
 }
 
 /// A [`Loop`] from an expression of one element or two. Unless it is a `CALL`, it becomes vector code.
+/// `BLOCKS` compiles to a fraction of the code that a `SERIES` does, and is a little slower.
 macro_rules! each {
     (CALL, |$($x:ident: $T:ty),+| $value:expr) => {
         $crate::loops::Loop {
@@ -74,6 +76,19 @@ macro_rules! each {
             widens: false,
         }
     };
+    (BLOCKS, $isa:ident, |$($x:ident),+: $T:ty| $value:expr) => {
+        $crate::loops::Loop {
+            body: |inputs, out| {
+                $crate::loops::by_blocks::<$T, _>(inputs, out, |sources, out| {
+                    $crate::simd::widest(#[inline(always)] |$isa| {
+                        $crate::loops::map_blocks(sources, out, #[inline(always)] |[$($x),+]| $value)
+                    })
+                })
+            },
+            cost: 2 * $crate::loops::SERIES,
+            widens: false,
+        }
+    };
     (@zip $inputs:ident, $out:ident, $value:expr, $x:ident: $T:ty) => {
         for (slot, &$x) in $out.iter_mut().zip(bytemuck::cast_slice::<u8, $T>($inputs[0])) {
             *slot = $value;
@@ -98,6 +113,42 @@ fn interleaved<T: Copy>(values: &[T], out: &mut [T], function: impl Fn(T) -> T) 
     }
     if let (Some(slot), Some(&odd)) = (high.get_mut(half), second.get(half)) {
         *slot = function(odd);
+    }
+}
+
+/// With whole blocks alone, a loop needs no copies of its body for the elements that are left over.
+type Block<T> = [T; 32];
+type BlockLoop<T, const N: usize> = fn([&[Block<T>]; N], &mut [Block<T>]);
+
+/// Pads the last block.
+#[inline(never)]
+fn by_blocks<T: Element, const N: usize>(inputs: &[&[u8]], out: &mut [u8], body: BlockLoop<T, N>) {
+    let sources: [_; N] = std::array::from_fn(|i| cast_slice::<u8, T>(inputs[i]).as_chunks());
+    let (blocks, rest) = cast_slice_mut::<u8, T>(out).as_chunks_mut();
+    body(sources.map(|(blocks, _)| blocks), blocks);
+    if !rest.is_empty() {
+        let (mut padded, mut results) = ([[Block::default()]; N], [Block::default()]);
+        for ([block], (_, values)) in padded.iter_mut().zip(sources) {
+            block[..values.len()].copy_from_slice(values);
+        }
+        body(padded.each_ref().map(|block| &block[..]), &mut results);
+        rest.copy_from_slice(&results[0][..rest.len()]);
+    }
+}
+
+#[inline(always)]
+fn map_blocks<T: Element, const N: usize>(
+    sources: [&[Block<T>]; N],
+    out: &mut [Block<T>],
+    function: impl Fn([T; N]) -> T,
+) {
+    for (number, out) in out.iter_mut().enumerate() {
+        // A block of its own overlaps no input, which spares the test for that and its scalar loop.
+        let (blocks, mut results) = (sources.map(|blocks| &blocks[number]), Block::default());
+        for (lane, slot) in results.iter_mut().enumerate() {
+            *slot = function(blocks.map(|block| block[lane]));
+        }
+        *out = results;
     }
 }
 

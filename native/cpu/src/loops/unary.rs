@@ -1,14 +1,13 @@
 //! The loops of [`UnaryOp`].
 
-use bytemuck::{cast_slice, cast_slice_mut};
 use libm::Libm;
 use tenon_backend::kernel::UnaryOp::{self, *};
 use tenon_backend::{Bool, DType, Kind};
 
-use super::{Loop, SERIES, each, interleaved, undefined, with_integer};
+use super::trig::trigonometric;
+use super::{Loop, each, undefined, with_integer};
 use crate::lanes::Ordered;
 use crate::math;
-use crate::simd::widest;
 use crate::storage::{with_real, with_word};
 
 pub fn unary(op: UnaryOp, dtype: DType) -> Loop {
@@ -60,8 +59,6 @@ fn float(op: UnaryOp, dtype: DType) -> Loop {
     match (op, dtype) {
         (Erf, DType::F32) => return each!(SERIES, isa, |x: f32| math::erf(x, isa)),
         (Gelu, DType::F32) => return each!(SERIES, isa, |x: f32| math::gelu(x, isa)),
-        (Sin, DType::F32) => return sine::<false>(),
-        (Cos, DType::F32) => return sine::<true>(),
         _ => {}
     }
     with_real!(dtype, T => match op {
@@ -83,51 +80,21 @@ fn float(op: UnaryOp, dtype: DType) -> Loop {
         Sigmoid => each!(SERIES, isa, |x: T| math::sigmoid(x, isa)),
         Silu => each!(SERIES, isa, |x: T| x * math::sigmoid(x, isa)),
         GeluTanh => each!(SERIES, isa, |x: T| math::gelu_tanh(x, isa)),
-        Acos => each!(CALL, |x: T| x.acos()),
-        Asin => each!(CALL, |x: T| x.asin()),
-        Atan => each!(CALL, |x: T| x.atan()),
-        Cos => each!(CALL, |x: T| x.cos()),
-        Sin => each!(CALL, |x: T| x.sin()),
-        Tan => each!(CALL, |x: T| x.tan()),
-        Cosh => each!(CALL, |x: T| x.cosh()),
-        Sinh => each!(CALL, |x: T| x.sinh()),
-        Expm1 => each!(CALL, |x: T| x.exp_m1()),
-        Log1p => each!(CALL, |x: T| x.ln_1p()),
-        Log2 => each!(CALL, |x: T| x.log2()),
-        Log10 => each!(CALL, |x: T| x.log10()),
-        // The standard library's own formulas for these three overflow or cancel.
-        Acosh => each!(CALL, |x: T| if x < 1.0 { T::NAN } else { Libm::<T>::acosh(x) }),
-        Asinh => each!(CALL, |x: T| Libm::<T>::asinh(x)),
-        Atanh => each!(CALL, |x: T| Libm::<T>::atanh(x)),
+        Acos => each!(BLOCKS, isa, |x: T| math::acos(x, isa)),
+        Asin => each!(BLOCKS, isa, |x: T| math::asin(x, isa)),
+        Atan => each!(BLOCKS, isa, |x: T| math::atan2(x, 1.0, isa)),
+        Sin | Cos | Tan => trigonometric(op, dtype),
+        Cosh => each!(BLOCKS, isa, |x: T| math::cosh(x, isa)),
+        Sinh => each!(BLOCKS, isa, |x: T| math::sinh(x, isa)),
+        Expm1 => each!(BLOCKS, isa, |x: T| math::expm1(x, isa)),
+        Log1p => each!(BLOCKS, isa, |x: T| math::log1p(x, isa)),
+        Log2 => each!(BLOCKS, isa, |x: T| math::log2(x, isa)),
+        Log10 => each!(BLOCKS, isa, |x: T| math::log10(x, isa)),
+        Acosh => each!(BLOCKS, isa, |x: T| math::acosh(x, isa)),
+        Asinh => each!(BLOCKS, isa, |x: T| math::asinh(x, isa)),
+        Atanh => each!(BLOCKS, isa, |x: T| math::atanh(x, isa)),
         Erf => each!(CALL, |x: T| Libm::<T>::erf(x)),
         Gelu => each!(CALL, |x: T| 0.5 * x * Libm::<T>::erfc(-x / T::sqrt(2.0))),
         Abs | Negative | Positive | Signbit | BitwiseInvert | LogicalNot => undefined(op.name(), dtype),
     })
-}
-
-/// The C library takes the rare angles that are too large for the vector code.
-fn sine<const COSINE: bool>() -> Loop {
-    let body = |inputs: &[&[u8]], out: &mut [u8]| {
-        let (angles, out) = (cast_slice::<u8, f32>(inputs[0]), cast_slice_mut::<u8, f32>(out));
-        let any_large = widest(
-            #[inline(always)]
-            |isa| {
-                let half_turns = if COSINE { 0.5 } else { 0.0 };
-                interleaved(
-                    angles,
-                    out,
-                    #[inline(always)]
-                    |x| math::sine(x, half_turns, isa),
-                );
-                angles.iter().fold(false, |any, x| any | (x.abs() > math::SINE_RANGE))
-            },
-        );
-        if any_large {
-            for (slot, x) in out.iter_mut().zip(angles).filter(|(_, x)| x.abs() > math::SINE_RANGE)
-            {
-                *slot = if COSINE { x.cos() } else { x.sin() };
-            }
-        }
-    };
-    Loop { body, cost: 2 * SERIES, widens: false }
 }

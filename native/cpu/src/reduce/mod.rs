@@ -91,7 +91,7 @@ pub fn reduce(op: ReduceOp, axes: usize, x: &Array, out: &mut Output) -> Result<
     of_any(op, axes, Reduced::Stored(x), out)
 }
 
-/// Sums in the same order as it would the stored result.
+/// Sums in the same order as it would the result, stored in row-major order.
 pub fn reduce_chain(
     chain: &Chain,
     reduction: &Reduction,

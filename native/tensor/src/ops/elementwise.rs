@@ -64,7 +64,8 @@ impl Tensor {
         let own = if op.rule() == Rule::Test && !number.fits(dtype) { DType::I64 } else { dtype };
         // A few copies of the number cost less than reading one through a broadcast view.
         let is_plain = self.backend().is_host() && !self.is_traced() && !self.is_captured();
-        let shape = if is_plain && self.len() <= FEW { self.shape() } else { &[] };
+        let is_small = self.len() <= FEW && self.layout().is_contiguous();
+        let shape = if is_plain && is_small { self.shape() } else { &[] };
         self.binary(op, &Tensor::full(self.backend(), own, shape, number)?)
     }
 

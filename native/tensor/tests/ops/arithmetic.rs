@@ -10,6 +10,13 @@ use tenon_tensor::{Scalar, Shape};
 use crate::{check, counting, of, refused};
 
 #[test]
+fn an_op_with_a_number_keeps_the_memory_order_of_a_small_tensor() {
+    let x = counting(F32, &[4, 6]).permute(&[1, 0]);
+    let doubled = x.binary_scalar(BinaryOp::Multiply, Scalar::Int(2)).unwrap();
+    assert_eq!(doubled.layout().strides(), x.layout().strides());
+}
+
+#[test]
 fn each_elementwise_op_gives_the_dtype_of_its_rule_or_is_refused() {
     for (a, b) in DType::reals().flat_map(|a| DType::reals().map(move |b| (a, b))) {
         let (x, y) = (counting(a, &[2, 1]), counting(b, &[3]));

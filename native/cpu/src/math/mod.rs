@@ -1,12 +1,21 @@
 //! Elementary functions without branches or tables, so that loops over them become vector code.
 //!
-//! The `float32` polynomials are minimax fits; the `float64` ones are Taylor series. The tests at
-//! the end hold each function to its bound.
+//! The polynomials are minimax or Chebyshev fits, or Taylor series. The tests hold each function to
+//! its bound.
+
+mod exponential;
+mod inverse_trig;
+#[cfg(test)]
+mod tests;
+mod trig;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use tenon_backend::Element;
 
+pub use self::exponential::*;
+pub use self::inverse_trig::*;
+pub use self::trig::*;
 use crate::simd::Isa;
 
 pub trait Real:
@@ -29,6 +38,7 @@ pub trait Real:
     const LOG_TERMS: usize;
 
     fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn mul_add(self, factor: Self, term: Self, isa: Isa) -> Self;
     /// Two to the power of a whole number in the range of normal exponents.
@@ -59,6 +69,11 @@ macro_rules! real {
             #[inline(always)]
             fn abs(self) -> Self {
                 self.abs()
+            }
+
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                self.sqrt()
             }
 
             #[inline(always)]
@@ -181,8 +196,9 @@ pub fn gelu_tanh<T: Real>(x: T, isa: Isa) -> T {
     x * sigmoid(x * polynomial(x * x, &[SLOPE, SLOPE * 0.044715], isa), isa)
 }
 
+/// `e`, `f` and a far smaller `g` such that `log(x) = e * log(2) + f + g`, for a positive finite `x`.
 #[inline(always)]
-pub fn log<T: Real>(x: T, isa: Isa) -> T {
+fn log_parts<T: Real>(x: T, isa: Isa) -> (T, T, T) {
     const SERIES: [f64; 10] = {
         let (mut terms, mut i) = ([0.0; 10], 0);
         while i < terms.len() {
@@ -196,8 +212,19 @@ pub fn log<T: Real>(x: T, isa: Isa) -> T {
     let f = m - number(1.0);
     let (s, half_square) = (f / (f + number(2.0)), f * f * number(0.5));
     let rest = polynomial(s * s, &SERIES[..T::LOG_TERMS], isa).mul_add(s * s, half_square, isa);
-    let small = s.mul_add(rest, e * number(T::LN_2[1]), isa) - half_square;
-    let value = e.mul_add(number(T::LN_2[0]), f + small, isa);
+    (e, f, s.mul_add(rest, -half_square, isa))
+}
+
+#[inline(always)]
+pub fn log<T: Real>(x: T, isa: Isa) -> T {
+    let (e, f, small) = log_parts(x, isa);
+    let small = e.mul_add(number(T::LN_2[1]), small, isa);
+    log_specials(x, e.mul_add(number(T::LN_2[0]), f + small, isa))
+}
+
+/// `value`, unless `x` has no finite logarithm.
+#[inline(always)]
+fn log_specials<T: Real>(x: T, value: T) -> T {
     let special = if x == number(0.0) { number(f64::NEG_INFINITY) } else { number(f64::NAN) };
     let value = if x > number(0.0) { value } else { special };
     if x == number(f64::INFINITY) { x } else { value }
@@ -258,77 +285,4 @@ pub fn gelu(x: f32, isa: Isa) -> f32 {
     let loss = a * f32::from_bits(biased.to_bits() << 23) * split_polynomial(r, POWER, isa);
     // Times zero, so that minus infinity gives NaN, as in the formula.
     x * f32::from(x > 0.0) - if a < 10.0 { loss } else { 0.0 }
-}
-
-/// Up to here, [`sine`] is accurate.
-pub const SINE_RANGE: f32 = 1e5;
-
-/// `sin(x + half_turns * pi)`, reduced and summed in `float64`.
-#[inline(always)]
-pub fn sine(x: f32, half_turns: f64, isa: Isa) -> f32 {
-    use std::f64::consts::{FRAC_1_PI, PI};
-    /// Pi's first 30 bits, and the rest, with what `PI` itself lacks.
-    const PI_HIGH: f64 = f64::from_bits(PI.to_bits() & !0x7f_ffff);
-    const PI_LOW: f64 = (PI - PI_HIGH) + 1.2246467991473532e-16;
-    const SERIES: [f64; 7] = reciprocal_factorials(1, 2, -1.0);
-    let x = f64::from(x);
-    let rounded = Real::mul_add(x, FRAC_1_PI, half_turns, isa) + f64::ROUNDER;
-    let turns = rounded - f64::ROUNDER - half_turns;
-    let r = (x - turns * PI_HIGH) - turns * PI_LOW;
-    let value = r * polynomial(r * r, &SERIES, isa);
-    f64::from_bits(value.to_bits() ^ rounded.to_bits() << 63) as f32
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const ISAS: [Isa; 2] = [Isa { fma: false }, Isa { fma: true }];
-
-    /// The greatest error in ULPs over a spread of all `float32` values in `range`.
-    fn worst(range: [f32; 2], ours: impl Fn(f32, Isa) -> f32, exact: impl Fn(f64) -> f64) -> f64 {
-        let all = (0..u32::MAX).step_by(9973).map(f32::from_bits);
-        let error = |x: f32, isa| {
-            let (got, want) = (ours(x, isa), exact(x.into()));
-            let ulp = f64::from((want as f32).abs().next_up() - (want as f32).abs());
-            let same = got == want as f32 || (got.is_nan() && want.is_nan());
-            if same { 0.0 } else { (f64::from(got) - want).abs() / ulp }
-        };
-        let inputs = all.filter(|x| (range[0]..=range[1]).contains(x));
-        let errors = inputs.flat_map(|x| ISAS.map(|isa| error(x, isa)));
-        errors.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap()
-    }
-
-    #[test]
-    fn float32_functions_keep_their_bounds() {
-        let (all, turns) = ([f32::MIN, f32::MAX], [-SINE_RANGE, SINE_RANGE]);
-        let exact_gelu = |x: f64| 0.5 * x * libm::erfc(-x / std::f64::consts::SQRT_2);
-        let results = [
-            ("exp", worst(all, exp, f64::exp), 1.5),
-            ("log", worst(all, log, f64::ln), 1.5),
-            ("tanh", worst(all, tanh, f64::tanh), 3.0),
-            ("sigmoid", worst(all, sigmoid, |x| 1.0 / (1.0 + (-x).exp())), 3.0),
-            ("erf", worst(all, erf, libm::erf), 2.0),
-            ("gelu", worst([-2.0, f32::MAX], gelu, exact_gelu), 10.0),
-            ("sin", worst(turns, |x, isa| sine(x, 0.0, isa), f64::sin), 1.0),
-            ("cos", worst(turns, |x, isa| sine(x, 0.5, isa), f64::cos), 1.0),
-        ];
-        assert!(results.iter().all(|(_, error, bound)| error <= bound), "{results:?}");
-    }
-
-    #[test]
-    fn float64_functions_stay_within_4_ulps_of_the_c_library() {
-        let spread = (0..u64::MAX).step_by(0x0000_9e37_79b9_7f4b).map(f64::from_bits);
-        let near_one = (-74_500..71_000).map(|i| f64::from(i) * 0.010_000_3);
-        for x in spread.chain(near_one) {
-            for isa in ISAS {
-                for (got, want) in
-                    [(exp(x, isa), x.exp()), (log(x, isa), x.ln()), (tanh(x, isa), x.tanh())]
-                {
-                    let apart = got.to_bits().abs_diff(want.to_bits());
-                    assert!(apart <= 4 || (got.is_nan() && want.is_nan()), "{x}: {got} for {want}");
-                }
-            }
-        }
-    }
 }
