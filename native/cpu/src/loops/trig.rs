@@ -24,8 +24,8 @@ macro_rules! mended {
 
 pub fn trigonometric(op: UnaryOp, dtype: DType) -> Loop {
     match (op, dtype) {
-        (Sin, DType::F32) => mended!(f32::sin, each!(SERIES, isa, |x: f32| sine(x, 0.0, isa))),
-        (Cos, DType::F32) => mended!(f32::cos, each!(SERIES, isa, |x: f32| sine(x, 0.5, isa))),
+        (Sin, DType::F32) => mended!(f32::sin, each!(BLOCKS, isa, |x: f32| sine(x, 0.0, isa))),
+        (Cos, DType::F32) => mended!(f32::cos, each!(BLOCKS, isa, |x: f32| sine(x, 0.5, isa))),
         (Tan, DType::F32) => {
             mended!(f32::tan, each!(BLOCKS, isa, |x: f32| sine(x, 0.0, isa) / sine(x, 0.5, isa)))
         }
