@@ -19,6 +19,8 @@ const TASK_WORK: usize = 1 << 16;
 const TASKS_PER_THREAD: usize = 16;
 /// Long enough to bridge the gap between one op and the next.
 const SPIN: Duration = Duration::from_micros(200);
+/// After this, a thread that spins offers its processor: the one that it waits for may be on it too.
+const PURE_SPIN: Duration = Duration::from_micros(10);
 
 static COUNT: AtomicUsize = AtomicUsize::new(1);
 /// Locked by the op that has the pool.
@@ -225,8 +227,10 @@ fn spin_until(condition: impl Fn() -> bool) -> bool {
             }
             std::hint::spin_loop();
         }
-        if start.get_or_insert_with(Instant::now).elapsed() > SPIN {
-            return false;
+        match start.get_or_insert_with(Instant::now).elapsed() {
+            waited if waited > SPIN => return false,
+            waited if waited > PURE_SPIN => thread::yield_now(),
+            _ => {}
         }
     }
 }
