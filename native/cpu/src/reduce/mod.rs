@@ -18,7 +18,7 @@ use tenon_backend::{Array, DType, Element, Kind, Output, Result};
 
 use crate::chain::Program;
 use crate::elementwise;
-use crate::lanes::{self, BATCH, Ordered};
+use crate::lanes::{self, AHEAD, BATCH, Ordered};
 use crate::loops::with_integer;
 use crate::simd::{vectorized, widest};
 use crate::storage::{self, with_real};
@@ -74,7 +74,13 @@ macro_rules! loops {
 
 #[inline(always)]
 fn combine_lines<A: Copy>(block: Block<A>, totals: &mut [A], combine: impl Fn(A, A) -> A) {
+    // The processor can't foresee short lines that are read side by side.
+    let bytes = size_of_val(totals);
+    let ahead = (bytes <= AHEAD / 2).then(|| AHEAD.div_ceil(bytes.max(64)));
     for first in (0..block.lines / 4).map(|four| 4 * four) {
+        if let Some(ahead) = ahead {
+            (0..4).for_each(|i| block.fetch(first + i + ahead));
+        }
         let pairs = |i: usize| block.line(first + i).iter().zip(block.line(first + i + 1));
         for (total, ((&a, &b), (&c, &d))) in totals.iter_mut().zip(pairs(0).zip(pairs(2))) {
             *total = combine(*total, combine(combine(a, b), combine(c, d)));

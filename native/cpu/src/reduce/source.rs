@@ -9,6 +9,7 @@ use tenon_backend::{DType, Result, Shape, Strides};
 use super::lines::{Lines, Reduced};
 use crate::cursor::Cursor;
 use crate::reader::space;
+use crate::simd::prefetch;
 use crate::storage::{self, HostStorage};
 use crate::threads::{self, SharedSlice};
 
@@ -78,6 +79,15 @@ impl<'a, T> Block<'a, T> {
     #[inline(always)]
     pub fn line(&self, number: usize) -> &'a [T] {
         &self.values[number * self.stride..][..self.width]
+    }
+
+    /// Asks the memory for a line, which may be beyond the last.
+    #[inline(always)]
+    pub fn fetch(&self, number: usize) {
+        let line = self.values.as_ptr().wrapping_add(number * self.stride);
+        for at in 0..(self.width * size_of::<T>()).div_ceil(64) {
+            prefetch(line.wrapping_byte_add(64 * at));
+        }
     }
 
     /// All the elements of lines that lie end to end.
