@@ -26,18 +26,25 @@ pub fn sort(descending: bool, x: &Array, out: &mut Output) -> Result<()> {
         threads::for_chunks(storage::target::<W>(out), size, size * WORK, |first, chunk| {
             let mut spare = HostStorage::new(size * size_of::<W>())?;
             for (out, row) in chunk.chunks_mut(size).zip(source[first * size..].chunks(size)) {
-                let slots = out.iter_mut().zip(row);
-                vectorized(#[inline(always)] move |_| {
-                    for (key, &x) in slots {
-                        *key = keys.exact(x);
-                    }
-                });
+                // One long row is converted on all threads, each near the part that it then sorts.
+                threads::for_chunks(out, 1, 1, |first, part| {
+                    let slots = part.iter_mut().zip(&row[first..]);
+                    vectorized(#[inline(always)] move |_| {
+                        for (key, &x) in slots {
+                            *key = keys.exact(x);
+                        }
+                    });
+                    Ok(())
+                })?;
                 radix::sort(out, spare.elements_mut())?;
-                vectorized(#[inline(always)] move |_| {
-                    for key in out {
-                        *key = keys.value(*key);
-                    }
-                });
+                threads::for_chunks(out, 1, 1, |_, part| {
+                    vectorized(#[inline(always)] move |_| {
+                        for key in part {
+                            *key = keys.value(*key);
+                        }
+                    });
+                    Ok(())
+                })?;
             }
             Ok(())
         })

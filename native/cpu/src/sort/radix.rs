@@ -64,11 +64,7 @@ fn sort_in_either<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<bool> {
     if !K::HAS_MORE && network::has_width(size_of::<K>()) && size_of_val(keys) <= CACHED_BYTES {
         return Ok(by_networks(keys, spare));
     }
-    let differing = |bits, key: &K| bits | (key.lead() ^ keys[0].lead());
-    let bits = match keys.len() {
-        ..COUNTED_FROM => 0,
-        _ => u64::BITS - keys.iter().fold(0, differing).leading_zeros(),
-    };
+    let bits = if keys.len() < COUNTED_FROM { 0 } else { differing_bits(keys) };
     if bits == 0 {
         keys.sort_unstable();
         return Ok(false);
@@ -102,6 +98,19 @@ fn sort_in_either<K: Key>(keys: &mut [K], spare: &mut [K]) -> Result<bool> {
     Ok(passes % 2 == 1)
 }
 
+/// How many of the last bits of their leads tell the keys apart. It stops reading once all do.
+fn differing_bits<K: Key>(keys: &[K]) -> u32 {
+    let (all, mut bits) = ((8 * size_of::<K>() as u32) >> u32::from(K::HAS_MORE), 0);
+    for part in keys.chunks(1024) {
+        let differing = part.iter().fold(0, |bits, key| bits | (key.lead() ^ keys[0].lead()));
+        bits = bits.max(u64::BITS - differing.leading_zeros());
+        if bits == all {
+            break;
+        }
+    }
+    bits
+}
+
 /// Deals the keys by their first digits until a network can take each bucket. Returns whether the
 /// sorted keys are in `spare`.
 #[cfg(target_arch = "x86_64")]
@@ -114,8 +123,7 @@ fn by_networks<K: Key>(keys: &mut [K], spare: &mut [K]) -> bool {
         }
         return false;
     }
-    let bits = u64::BITS
-        - keys.iter().fold(0, |bits, key| bits | (key.lead() ^ keys[0].lead())).leading_zeros();
+    let bits = differing_bits(keys);
     let shift = bits.saturating_sub((keys.len() / BUCKET).ilog2().min(8));
     let (mask, mut ends) = ((1u32 << (bits - shift)) - 1, [0; 256]);
     let digit = |key: K| usize::from((key.lead() >> shift) as u8 & mask as u8);
